@@ -1,0 +1,68 @@
+/* The launch gate: a phase barrier for the threads that launch NCCL work.
+ *
+ * One rank's NCCL kernel spins on the GPU until its peers' kernels run. A peer that is still in
+ * cudaFree, or is loading a kernel lazily, waits for that kernel, and both hang. So each rank loads
+ * its kernels, finishes such calls, passes the gate, and only then launches.
+ */
+#ifndef GPUSHIM_GATE_H
+#define GPUSHIM_GATE_H
+
+#include <gpushim/status.h>
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A gate. Each of its ranks is used by one thread at a time. */
+typedef struct gpushim_gate gpushim_gate;
+
+/** Whether a gate holds anyone back. */
+typedef enum gpushim_gate_mode {
+    GPUSHIM_GATE_DEFAULT = 0, /**< What GPUSHIM_GATE=on|auto|off says, and on without it. */
+    GPUSHIM_GATE_ON = 1,
+    GPUSHIM_GATE_AUTO = 2, /**< On unless every GPU is unaffected by nccl-launch-deadlock. */
+    GPUSHIM_GATE_OFF = 3
+} gpushim_gate_mode;
+
+/** For `timeout_ms`: wait for ever. */
+#define GPUSHIM_GATE_FOREVER (-1)
+
+/** How to make a gate. Zero it, then set `size` to sizeof(gpushim_gate_options) and `ranks`. */
+typedef struct gpushim_gate_options {
+    size_t size;
+    const char *name;       /**< For messages; copied. At most 63 bytes. May be NULL. */
+    int ranks;              /**< From 1 to 65536. */
+    gpushim_gate_mode mode; /**< Whether it holds anyone back. */
+    int64_t timeout_ms;     /**< How long one wait may last; 0 means 30 seconds. */
+} gpushim_gate_options;
+
+/** Makes a gate for the threads of this process. The caller frees it with gpushim_gate_destroy. */
+GPUSHIM_API gpushim_status gpushim_gate_create(const gpushim_gate_options *options,
+                                               gpushim_gate **gate);
+
+/** Frees a gate, once no thread is inside a call on it. NULL is allowed. */
+GPUSHIM_API void gpushim_gate_destroy(gpushim_gate *gate);
+
+/** 1 if the gate holds ranks back, 0 if its mode switched it off or it is NULL. */
+GPUSHIM_API int gpushim_gate_is_on(const gpushim_gate *gate);
+
+/** Says that a rank is ready to launch, and returns at once. Fails with INVALID_ARGUMENT if the
+ * rank has not waited out its previous arrival. */
+GPUSHIM_API gpushim_status gpushim_gate_arrive(gpushim_gate *gate, int rank);
+
+/** Waits until every rank has arrived in this rank's phase. What they wrote before arriving is
+ * then visible. Fails with TIMEOUT, naming the missing ranks; the arrival stands, so the rank may
+ * wait again. */
+GPUSHIM_API gpushim_status gpushim_gate_wait(gpushim_gate *gate, int rank);
+
+/** gpushim_gate_arrive, then gpushim_gate_wait. */
+GPUSHIM_API gpushim_status gpushim_gate_pass(gpushim_gate *gate, int rank);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,12 @@
+/* Every host-side header of gpushim. Kernels include <gpushim/device.h>. */
+#ifndef GPUSHIM_GPUSHIM_H
+#define GPUSHIM_GPUSHIM_H
+
+#include <gpushim/attributes.h>
+#include <gpushim/gate.h>
+#include <gpushim/partition.h>
+#include <gpushim/quirks.h>
+#include <gpushim/status.h>
+#include <gpushim/tensor_map.h>
+
+#endif

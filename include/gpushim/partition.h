@@ -1,0 +1,72 @@
+/* Confining work to a set of TPCs.
+ *
+ * TPC n holds the SMs whose %smid is 2n and 2n+1, or SM n alone where a TPC is one SM. On AMD read
+ * CU for both.
+ */
+#ifndef GPUSHIM_PARTITION_H
+#define GPUSHIM_PARTITION_H
+
+#include <gpushim/attributes.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** A set of one device's TPCs. It is never empty and never changes. */
+typedef struct gpushim_partition gpushim_partition;
+
+/** The caller's word that no kernel with clusters will run on the stream. */
+#define GPUSHIM_NO_CLUSTERS 1u
+
+/** How many TPCs the device has, and how many SMs each holds. Either output may be NULL. */
+GPUSHIM_API gpushim_status gpushim_device_tpcs(gpushim_device *device, int *tpc_count,
+                                               int *sms_per_tpc);
+
+/** Makes a partition from a list such as "0,4-7". Fails with INVALID_ARGUMENT for an empty list or
+ * a TPC that does not exist. The caller frees it with gpushim_partition_destroy. */
+GPUSHIM_API gpushim_status gpushim_partition_from_list(gpushim_device *device, const char *list,
+                                                       gpushim_partition **partition);
+
+/** As gpushim_partition_from_list, from an array of TPC numbers. */
+GPUSHIM_API gpushim_status gpushim_partition_from_tpcs(gpushim_device *device, const int *tpcs,
+                                                       size_t count, gpushim_partition **partition);
+
+/** Frees a partition. What was confined to it stays confined. NULL is allowed. */
+GPUSHIM_API void gpushim_partition_destroy(gpushim_partition *partition);
+
+/** The partition's TPCs as a list such as "0,4-7"; "" for NULL. The partition owns the text. */
+GPUSHIM_API const char *gpushim_partition_list(const gpushim_partition *partition);
+
+/** How many TPCs the partition holds; 0 for NULL. */
+GPUSHIM_API int gpushim_partition_tpc_count(const gpushim_partition *partition);
+
+/** How many SMs the partition holds, which is what cublasSetSmCountTarget and persistent kernels
+ * need to be told; 0 for NULL. */
+GPUSHIM_API int gpushim_partition_sm_count(const gpushim_partition *partition);
+
+/** 1 if the SM with this %smid is in the partition, otherwise 0. */
+GPUSHIM_API int gpushim_partition_has_sm(const gpushim_partition *partition, int sm);
+
+/** Confines a CUDA stream's later launches to a partition, in place of any earlier one. `flags` is
+ * 0 or GPUSHIM_NO_CLUSTERS. Do not call it while another thread launches on the same stream.
+ *
+ * The first call for a device confirms the driver's layout with a probe kernel, and fails with
+ * UNCONFIRMED if it cannot. Default streams and streams of green contexts are refused. A failed
+ * call leaves the stream as it was. */
+GPUSHIM_API gpushim_status gpushim_stream_set_partition(void *stream,
+                                                        const gpushim_partition *partition,
+                                                        unsigned flags);
+
+/** Lifts a stream's partition, if it has one. */
+GPUSHIM_API gpushim_status gpushim_stream_clear_partition(void *stream);
+
+/** Runs a probe kernel on a CUDA stream and waits for it. `seen[sm]` becomes 1 for each SM that it
+ * ran on and 0 for the others; `count` must be at least the device's SM count. An SM that other
+ * work keeps full may be missed. */
+GPUSHIM_API gpushim_status gpushim_stream_observe(void *stream, unsigned char *seen, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
