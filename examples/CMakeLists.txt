@@ -1,0 +1,10 @@
+# No example links libcuda, so each starts, and reports itself skipped, where there is no driver.
+include(programs.cmake)
+gpushim_add_programs(example examples)
+
+foreach(name IN LISTS examples)
+  add_test(NAME example_${name} COMMAND example_${name})
+  # They share one GPU, and another's kernels would upset which SMs run and which kernels meet.
+  set_tests_properties(example_${name} PROPERTIES
+    LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 60 RUN_SERIAL ON)
+endforeach()

@@ -1,0 +1,36 @@
+include_guard(GLOBAL)
+
+# Builds one program from each C and CUDA file of the current folder, as the target
+# <prefix>_<name>, and lists the names in <result>.
+function(gpushim_add_programs prefix result)
+  set(patterns *.c)
+  if(GPUSHIM_HAVE_CUDA)
+    list(APPEND patterns *.cu)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+
+  set(names "")
+  foreach(source IN LISTS sources)
+    get_filename_component(name "${source}" NAME_WE)
+    set(target ${prefix}_${name})
+    list(APPEND names ${name})
+    add_executable(${target} "${source}")
+    target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+    target_link_libraries(${target} PRIVATE gpushim)
+    # The run path is stated, not derived from the link line: the build tree can then move to
+    # another machine, and the toolkit's stub libcuda can never shadow the driver.
+    set_target_properties(${target} PROPERTIES
+      OUTPUT_NAME ${name}
+      RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+      BUILD_WITH_INSTALL_RPATH ON
+      INSTALL_RPATH_USE_LINK_PATH OFF
+      INSTALL_RPATH "$ORIGIN/../lib")
+    if(source MATCHES "\\.cu$")
+      set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
+      target_compile_options(${target} PRIVATE -Xcompiler=-Wall,-Wextra)
+    else()
+      target_link_libraries(${target} PRIVATE gpushim_warnings)
+    endif()
+  endforeach()
+  set(${result} ${names} PARENT_SCOPE)
+endfunction()
