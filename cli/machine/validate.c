@@ -1,0 +1,155 @@
+/* Checking a recording once, so that the rest of the command can trust its shape. */
+#include "machine/machine.h"
+#include "output.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum need { OPTIONAL, REQUIRED };
+
+struct shape {
+    cJSON_bool (*matches)(const cJSON *);
+    const char *words;
+};
+
+/* An object within a recording. `path` is empty, or ends with a dot. */
+struct place {
+    const char *source;
+    const cJSON *object;
+    char path[64];
+};
+
+static cJSON_bool is_count(const cJSON *item) {
+    const double largest_exact = 9007199254740992.0;
+    return cJSON_IsNumber(item) && item->valuedouble >= 0 && item->valuedouble <= largest_exact &&
+           item->valuedouble == (double)(long long)item->valuedouble;
+}
+
+static cJSON_bool is_attribute(const cJSON *item) {
+    return is_count(item) || cJSON_IsBool(item) || cJSON_IsNull(item);
+}
+
+static cJSON_bool is_either(const cJSON *item, const char *first, const char *second) {
+    return cJSON_IsString(item) &&
+           (strcmp(item->valuestring, first) == 0 || strcmp(item->valuestring, second) == 0);
+}
+
+static cJSON_bool is_origin(const cJSON *item) {
+    return is_either(item, "recorded", "made-up");
+}
+
+static cJSON_bool is_vendor(const cJSON *item) {
+    return is_either(item, machine_vendor_key(GPUSHIM_NVIDIA), machine_vendor_key(GPUSHIM_AMD));
+}
+
+static const struct shape a_text = {cJSON_IsString, "a string"};
+static const struct shape a_flag = {cJSON_IsBool, "true or false"};
+static const struct shape an_object = {cJSON_IsObject, "an object"};
+static const struct shape an_array = {cJSON_IsArray, "an array"};
+static const struct shape a_count = {is_count, "a whole number from 0 up"};
+static const struct shape an_attribute = {is_attribute, "a whole number, a boolean or null"};
+static const struct shape an_origin = {is_origin, "\"recorded\" or \"made-up\""};
+static const struct shape a_vendor = {is_vendor, "\"nvidia\" or \"amd\""};
+
+static bool expect(const struct place *place, const char *key, const struct shape *shape,
+                   enum need need) {
+    const cJSON *item = json_get(place->object, key);
+    if (item ? shape->matches(item) : need == OPTIONAL)
+        return true;
+    char *value = item ? cJSON_PrintUnformatted(item) : NULL;
+    output_error("%s: %s%s is %.60s, but must be %s; make the recording with "
+                 "`gpushim doctor --json`",
+                 place->source, place->path, key, value ? value : "missing", shape->words);
+    cJSON_free(value);
+    return false;
+}
+
+static struct place enter(const struct place *outer, const char *key) {
+    struct place inner = {.source = outer->source, .object = json_get(outer->object, key)};
+    snprintf(inner.path, sizeof inner.path, "%.40s%.20s.", outer->path, key);
+    return inner;
+}
+
+static bool check_schema(const struct place *top) {
+    if (!expect(top, "schema", &a_count, REQUIRED))
+        return false;
+    double schema = json_get(top->object, "schema")->valuedouble;
+    if (schema == MACHINE_SCHEMA)
+        return true;
+    output_error("%s has schema %.0f, but gpushim %s reads schema %d; %s", top->source, schema,
+                 gpushim_version(), MACHINE_SCHEMA,
+                 schema > MACHINE_SCHEMA ? "upgrade gpushim" : "record the machine again");
+    return false;
+}
+
+static bool check_drivers(const struct place *top) {
+    struct place drivers = enter(top, "drivers");
+    for (int vendor = 0; vendor < MACHINE_VENDOR_COUNT; vendor++) {
+        const char *key = machine_vendor_key((gpushim_vendor)vendor);
+        struct place driver = enter(&drivers, key);
+        if (!driver.object)
+            continue;
+        if (!expect(&drivers, key, &an_object, REQUIRED) ||
+            !expect(&driver, "status", &a_text, REQUIRED) ||
+            !expect(&driver, "message", &a_text, OPTIONAL) ||
+            !expect(&driver, "library", &a_text, OPTIONAL) ||
+            !expect(&driver, "version", &a_text, OPTIONAL) ||
+            !expect(&driver, "kernel_version", &a_text, OPTIONAL))
+            return false;
+    }
+    return true;
+}
+
+/* Names that this version does not know are left unchecked: a later one may have written them. */
+static bool check_facts(const struct place *device) {
+    struct place facts = enter(device, "facts");
+    for (size_t i = 0; gpushim_fact_name(i); i++)
+        if (!expect(&facts, gpushim_fact_name(i), &a_text, OPTIONAL))
+            return false;
+    struct place probes = enter(device, "probes");
+    for (size_t i = 0; gpushim_quirk_at(i); i++)
+        if (!expect(&probes, gpushim_quirk_text(gpushim_quirk_at(i), GPUSHIM_QUIRK_ID), &a_flag,
+                    OPTIONAL))
+            return false;
+    gpushim_facts *parsed = machine_device_facts(device->object);
+    if (!parsed) {
+        output_error("%s: %sfacts: %s", device->source, device->path, gpushim_last_error());
+        return false;
+    }
+    gpushim_facts_destroy(parsed);
+    return true;
+}
+
+static bool check_device(const struct place *device) {
+    if (!expect(device, "vendor", &a_vendor, REQUIRED) ||
+        !expect(device, "ordinal", &a_count, REQUIRED) ||
+        !expect(device, "name", &a_text, REQUIRED) ||
+        !expect(device, "architecture", &a_text, REQUIRED) ||
+        !expect(device, "memory_bytes", &a_count, OPTIONAL) ||
+        !expect(device, "vendor_attributes", &an_object, OPTIONAL) ||
+        !expect(device, "errors", &an_object, OPTIONAL) ||
+        !expect(device, "facts", &an_object, REQUIRED) ||
+        !expect(device, "probes", &an_object, OPTIONAL))
+        return false;
+    for (gpushim_attribute attribute = 0; gpushim_attribute_name(attribute); attribute++)
+        if (!expect(device, gpushim_attribute_name(attribute), &an_attribute, OPTIONAL))
+            return false;
+    return check_facts(device);
+}
+
+bool machine_validate(const cJSON *machine, const char *source) {
+    const struct place top = {.source = source, .object = machine};
+    if (!check_schema(&top) || !expect(&top, "origin", &an_origin, REQUIRED) ||
+        !expect(&top, "note", &a_text, OPTIONAL) || !expect(&top, "platform", &a_text, OPTIONAL) ||
+        !expect(&top, "drivers", &an_object, REQUIRED) ||
+        !expect(&top, "devices", &an_array, REQUIRED) || !check_drivers(&top))
+        return false;
+    struct place device = {.source = source};
+    int index = 0;
+    cJSON_ArrayForEach(device.object, json_get(machine, "devices")) {
+        snprintf(device.path, sizeof device.path, "devices[%d].", index++);
+        if (!check_device(&device))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,74 @@
+/* The gpushim command: finds the command that was asked for and runs it. */
+#include "commands.h"
+#include "json.h"
+#include "output.h"
+#include "suggest.h"
+
+#include <gpushim/status.h>
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name;
+    const char *summary;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"doctor", "show a machine, the driver bugs that apply to it, and its problems",
+     command_doctor},
+    {"quirks", "list the known driver bugs, or show one in full", command_quirks},
+    {"selftest", "run every feature on the GPU and print what held", command_selftest},
+};
+
+#define COMMAND_COUNT (sizeof commands / sizeof commands[0])
+
+static void print_usage(FILE *stream) {
+    fputs("Usage: gpushim COMMAND [ARGUMENT...]\n\nCommands:\n", stream);
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        fprintf(stream, "  %-10s%s\n", commands[i].name, commands[i].summary);
+    fputs("\n`gpushim help COMMAND` describes a command. `gpushim --version` prints the version.\n"
+          "Exit status: 0 fine, 1 a problem was found, 2 a bad call or unreadable input.\n",
+          stream);
+}
+
+static int run_command(int argc, char **argv) {
+    struct suggestions near = {.typed = argv[0]};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(commands[i].name, argv[0]) == 0)
+            return commands[i].run(argc, argv);
+        suggestions_consider(&near, commands[i].name);
+    }
+    output_error("\"%s\" is not a command; %s`gpushim --help` lists them", argv[0],
+                 suggestions_question(&near));
+    return STATUS_BAD_CALL;
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+static int dispatch(int argc, char **argv) {
+    if (argc < 1) {
+        print_usage(stderr);
+        return STATUS_BAD_CALL;
+    }
+    if (strcmp(argv[0], "--version") == 0) {
+        printf("gpushim %s\n", gpushim_version());
+        return STATUS_FINE;
+    }
+    if (!asks_for_help(argv[0]))
+        return run_command(argc, argv);
+    if (argc == 1 || asks_for_help(argv[1])) {
+        print_usage(stdout);
+        return STATUS_FINE;
+    }
+    char help[] = "--help";
+    char *words[] = {argv[1], help, NULL};
+    return run_command(2, words);
+}
+
+int main(int argc, char **argv) {
+    json_initialise();
+    int status = dispatch(argc - 1, argv + 1);
+    return output_finish() ? status : STATUS_BAD_CALL;
+}

@@ -1,0 +1,47 @@
+"""gpushim quirks."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+IDS = sorted(
+    path.stem for path in (Path(__file__).parents[2] / "data/quirks").glob("*.toml")
+)
+
+
+def test_the_list_holds_the_whole_registry(gpushim):
+    listed = json.loads(gpushim("quirks", "--json").stdout)["quirks"]
+    assert [entry["id"] for entry in listed] == IDS
+    text = gpushim("quirks").stdout
+    assert all(name in text for name in IDS)
+
+
+@pytest.mark.parametrize("name", IDS)
+def test_an_entry_is_shown_in_full(gpushim, name):
+    entry = json.loads(gpushim("quirks", name, "--json").stdout)
+    sources = entry.pop("sources")
+    assert sources
+    assert (
+        " ".join(entry)
+        == "id kind vendor summary symptom conditions workaround handling"
+    )
+    result = gpushim("quirks", name)
+    assert result.returncode == 0
+    shown = " ".join(result.stdout.split())
+    for text in [*entry.values(), *sources]:
+        assert " ".join(text.split()) in shown
+
+
+@pytest.mark.parametrize(
+    "typed", ["nccl", "nccl-lanch-deadlock", "NCCL_LAUNCH_DEADLOCK"]
+)
+def test_an_unknown_id_gets_near_matches(gpushim, typed):
+    result = gpushim("quirks", typed)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert "did you mean" in result.stderr
+    assert "nccl-launch-deadlock" in result.stderr
+
+
+def test_it_needs_no_working_driver(gpushim):
+    assert gpushim("quirks", fail="*=34").returncode == 0
