@@ -13,10 +13,13 @@
 #include <hip/hip_runtime.h>
 #endif
 
-/* AMD's real-time counter ticks at 25 MHz up to gfx90a and at 100 MHz after. Define this to
- * 1000000 / hipDeviceAttributeWallClockRate for a GPU that differs. */
+/* AMD's real-time counter ticks at 27 MHz on gfx900, at 25 MHz on gfx906 to gfx90a, and at 100 MHz
+ * from gfx940 and gfx10 on (LLVM's libc/src/time/gpu/time_utils.h). For a GPU that differs, define
+ * this to 1000000 / hipDeviceAttributeWallClockRate. */
 #ifndef GPUSHIM_AMD_NS_PER_TICK
-#if defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
+#if defined(__gfx900__)
+#define GPUSHIM_AMD_NS_PER_TICK 37
+#elif defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__)
 #define GPUSHIM_AMD_NS_PER_TICK 40
 #else
 #define GPUSHIM_AMD_NS_PER_TICK 10
@@ -32,7 +35,8 @@ __device__ inline unsigned long long gpushim_clock_ns() {
 #if defined(__CUDA_ARCH__)
     asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
 #elif defined(__GFX11__) || defined(__GFX12__)
-    now = __builtin_amdgcn_s_sendmsg_rtnl(0x83 /* MSG_RTN_GET_REALTIME */) * GPUSHIM_AMD_NS_PER_TICK;
+    now =
+        __builtin_amdgcn_s_sendmsg_rtnl(0x83 /* MSG_RTN_GET_REALTIME */) * GPUSHIM_AMD_NS_PER_TICK;
 #elif defined(__HIP_DEVICE_COMPILE__)
     now = __builtin_amdgcn_s_memrealtime() * GPUSHIM_AMD_NS_PER_TICK;
 #endif
