@@ -1,0 +1,13 @@
+# The headers, the CMake package and the pkg-config file. All stay valid when the prefix moves.
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/gpushim)
+install(DIRECTORY include/gpushim TYPE INCLUDE)
+install(EXPORT gpushim NAMESPACE gpushim:: FILE gpushim-targets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(gpushim-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/gpushim-config.cmake ${PROJECT_BINARY_DIR}/gpushim-config-version.cmake
+    DESTINATION ${package_folder})
+
+file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/gpushim.pc.in gpushim.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/gpushim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

@@ -1,0 +1,32 @@
+/* One-time set-up that is tried again after a failure. */
+#ifndef SHIM_BASE_ONCE_H
+#define SHIM_BASE_ONCE_H
+
+#include <gpushim/status.h>
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+/* All zeros is a valid initial state, as PTHREAD_MUTEX_INITIALIZER is on Linux. */
+struct shim_once {
+    pthread_mutex_t lock;
+    atomic_bool done;
+};
+
+static inline _Bool shim_once_is_done(const struct shim_once *once) {
+    return atomic_load_explicit(&once->done, memory_order_acquire);
+}
+
+/* Runs `set_up(argument)` unless an earlier run succeeded. Other callers wait meanwhile. */
+static inline gpushim_status shim_once(struct shim_once *once, gpushim_status (*set_up)(void *),
+                                       void *argument) {
+    if (shim_once_is_done(once))
+        return GPUSHIM_OK;
+    pthread_mutex_lock(&once->lock);
+    gpushim_status status = once->done ? GPUSHIM_OK : set_up(argument);
+    once->done = status == GPUSHIM_OK;
+    pthread_mutex_unlock(&once->lock);
+    return status;
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* The part of CUDA's driver API that gpushim uses. tests/vendor checks it against cuda.h. */
+#ifndef SHIM_DRIVER_CUDA_API_H
+#define SHIM_DRIVER_CUDA_API_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each is CUDA's constant of the same name, without SHIM_. */
+#define SHIM_CUDA_CONSTANTS(X)                                      \
+    X(CUDA_ERROR_INVALID_VALUE, 1)                                  \
+    X(CUDA_ERROR_NOT_INITIALIZED, 3)                                \
+    X(CUDA_ERROR_STUB_LIBRARY, 34)                                  \
+    X(CUDA_ERROR_NO_DEVICE, 100)                                    \
+    X(CUDA_ERROR_INVALID_CONTEXT, 201)                              \
+    X(CUDA_ERROR_NOT_SUPPORTED, 801)                                \
+    X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                             \
+    X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                       \
+    X(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)               \
+    X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                 \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)           \
+    X(CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                            \
+    X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                 \
+    X(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, 17)                  \
+    X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                           \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                         \
+    X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, 39)       \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)             \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)             \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81) \
+    X(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, 95)                   \
+    X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)    \
+    X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)              \
+    X(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)                      \
+    X(CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED, 127)         \
+    X(CU_STREAM_NON_BLOCKING, 1)                                    \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                            \
+    X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                 \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT8, 0)                             \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT16, 1)                            \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT32, 2)                            \
+    X(CU_TENSOR_MAP_DATA_TYPE_INT32, 3)                             \
+    X(CU_TENSOR_MAP_DATA_TYPE_UINT64, 4)                            \
+    X(CU_TENSOR_MAP_DATA_TYPE_INT64, 5)                             \
+    X(CU_TENSOR_MAP_DATA_TYPE_FLOAT16, 6)                           \
+    X(CU_TENSOR_MAP_DATA_TYPE_FLOAT32, 7)                           \
+    X(CU_TENSOR_MAP_DATA_TYPE_FLOAT64, 8)                           \
+    X(CU_TENSOR_MAP_DATA_TYPE_BFLOAT16, 9)                          \
+    X(CU_TENSOR_MAP_DATA_TYPE_FLOAT32_FTZ, 10)                      \
+    X(CU_TENSOR_MAP_DATA_TYPE_TFLOAT32, 11)                         \
+    X(CU_TENSOR_MAP_DATA_TYPE_TFLOAT32_FTZ, 12)                     \
+    X(CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN8B, 13)                     \
+    X(CU_TENSOR_MAP_DATA_TYPE_16U4_ALIGN16B, 14)                    \
+    X(CU_TENSOR_MAP_DATA_TYPE_16U6_ALIGN16B, 15)
+
+enum {
+#define X(name, value) SHIM_##name = (value),
+    SHIM_CUDA_CONSTANTS(X)
+#undef X
+};
+
+/* NULL, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD; HIP uses the same three values. */
+enum { SHIM_LAST_DEFAULT_STREAM = 2 };
+
+/* Member, exported name, first driver with that ABI, need, parameters. All return a CUresult.
+ * Exported names are looked up directly, so drivers from before cuGetProcAddress work too. */
+// clang-format off
+#define SHIM_CUDA_FUNCTIONS(X) \
+    X(init, cuInit, 2000, REQUIRED, (unsigned)) \
+    X(driver_version, cuDriverGetVersion, 2020, REQUIRED, (int *)) \
+    X(device_count, cuDeviceGetCount, 2000, REQUIRED, (int *)) \
+    X(device_get, cuDeviceGet, 2000, REQUIRED, (int *, int)) \
+    X(device_attribute, cuDeviceGetAttribute, 2000, REQUIRED, (int *, int, int)) \
+    X(device_name, cuDeviceGetName, 2000, REQUIRED, (char *, int, int)) \
+    X(device_memory, cuDeviceTotalMem_v2, 3020, OPTIONAL, (size_t *, int)) \
+    X(error_name, cuGetErrorName, 6000, OPTIONAL, (int, const char **)) \
+    X(primary_retain, cuDevicePrimaryCtxRetain, 7000, OPTIONAL, (void **, int)) \
+    X(primary_release, cuDevicePrimaryCtxRelease, 7000, OPTIONAL, (int)) \
+    X(primary_release_v2, cuDevicePrimaryCtxRelease_v2, 11000, OPTIONAL, (int)) \
+    X(context_push, cuCtxPushCurrent_v2, 4000, OPTIONAL, (void *)) \
+    X(context_pop, cuCtxPopCurrent_v2, 4000, OPTIONAL, (void **)) \
+    X(context_current, cuCtxGetCurrent, 4000, OPTIONAL, (void **)) \
+    X(context_device, cuCtxGetDevice, 2000, OPTIONAL, (int *)) \
+    X(stream_create, cuStreamCreate, 2000, OPTIONAL, (void **, unsigned)) \
+    X(stream_destroy, cuStreamDestroy_v2, 4000, OPTIONAL, (void *)) \
+    X(stream_synchronize, cuStreamSynchronize, 2000, OPTIONAL, (void *)) \
+    X(stream_context, cuStreamGetCtx, 9020, OPTIONAL, (void *, void **)) \
+    X(stream_is_capturing, cuStreamIsCapturing, 10000, OPTIONAL, (void *, int *)) \
+    X(stream_green_context, cuStreamGetGreenCtx, 12040, OPTIONAL, (void *, void **)) \
+    X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, 10010, OPTIONAL, (int *)) \
+    X(module_load, cuModuleLoadData, 2000, OPTIONAL, (void **, const void *)) \
+    X(module_unload, cuModuleUnload, 2000, OPTIONAL, (void *)) \
+    X(module_function, cuModuleGetFunction, 2000, OPTIONAL, (void **, void *, const char *)) \
+    X(memory_allocate, cuMemAlloc_v2, 3020, OPTIONAL, (uint64_t *, size_t)) \
+    X(memory_free, cuMemFree_v2, 3020, OPTIONAL, (uint64_t)) \
+    X(host_allocate, cuMemHostAlloc, 2020, OPTIONAL, (void **, size_t, unsigned)) \
+    X(host_free, cuMemFreeHost, 2000, OPTIONAL, (void *)) \
+    X(host_device_pointer, cuMemHostGetDevicePointer_v2, 3020, OPTIONAL, \
+      (uint64_t *, void *, unsigned)) \
+    X(launch, cuLaunchKernel, 4000, OPTIONAL, \
+      (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, \
+       void **, void **)) \
+    X(encode_tiled, cuTensorMapEncodeTiled, 12000, OPTIONAL, \
+      (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *, \
+       const uint32_t *, int, int, int, int)) \
+    X(encode_im2col, cuTensorMapEncodeIm2col, 12000, OPTIONAL, \
+      (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const int *, \
+       const int *, uint32_t, uint32_t, const uint32_t *, int, int, int, int)) \
+    X(encode_im2col_wide, cuTensorMapEncodeIm2colWide, 12080, OPTIONAL, \
+      (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, int, int, uint32_t, \
+       uint32_t, const uint32_t *, int, int, int, int, int)) \
+    X(replace_address, cuTensorMapReplaceAddress, 12000, OPTIONAL, (void *, void *))
+// clang-format on
+
+#endif

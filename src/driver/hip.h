@@ -1,0 +1,34 @@
+/* libamdhip64, loaded at run time. These calls leave the thread's HIP error as they found it. */
+#ifndef SHIM_DRIVER_HIP_H
+#define SHIM_DRIVER_HIP_H
+
+#include "driver/hip_api.h"
+#include "driver/identity.h"
+#include "driver/library.h"
+
+struct shim_hip {
+    struct shim_library library;
+    int version; /* 60342134 is 6.3.42134 */
+#define X(member, name, since, need, parameters) int(*member) parameters;
+    SHIM_HIP_FUNCTIONS(X)
+#undef X
+};
+
+/* Valid once shim_hip_load has succeeded; only hip.c writes it. */
+extern struct shim_hip shim_hip;
+
+/* For printf: "%d.%d.%d". */
+#define SHIM_HIP_DOTTED(version) (version) / 10000000, (version) / 100000 % 100, (version) % 100000
+
+gpushim_status shim_hip_load(void);
+
+/* Loads and counts the devices. Zero devices is a failure. */
+gpushim_status shim_hip_start(int *device_count);
+
+/* Returns the hipError_t. */
+int shim_hip_attribute(int device, int number, int *value);
+
+gpushim_status shim_hip_identify(int device, struct shim_identity *identity);
+gpushim_status shim_hip_stream_device(void *stream, int *device);
+
+#endif

@@ -1,0 +1,47 @@
+/* The private mask inside the driver's stream object, which it copies into each launch. */
+#ifndef SHIM_DRIVER_STREAM_FIELD_H
+#define SHIM_DRIVER_STREAM_FIELD_H
+
+#include "driver/mask.h"
+
+#include <stddef.h>
+
+enum shim_field_layout {
+    SHIM_FIELD_NONE,
+    SHIM_FIELD_TWO_WORDS, /* {upper, lower} */
+    SHIM_FIELD_FLAGGED    /* {enabled, mask[4]} */
+};
+
+struct shim_field {
+    uint32_t offset;
+    enum shim_field_layout layout;
+};
+
+/* One row of data/stream-offsets.toml: a guess until a probe confirms it. */
+struct shim_field_row {
+    int driver_api;
+    const char *platform;
+    const char *architecture; /* NULL for any */
+    struct shim_field field;
+    bool has_landmark;
+};
+
+extern const struct shim_field_row shim_field_rows[];
+extern const size_t shim_field_row_count;
+
+static inline void *shim_stream_object(void *stream) {
+    return *(void **)stream;
+}
+
+/* How many TPCs the layout can name. */
+int shim_field_bits(enum shim_field_layout layout);
+
+bool shim_field_is_blank(struct shim_field field, const void *object);
+
+/* Whether the two words that follow the field in a fresh stream, from CUDA 13.0 on, are there. */
+bool shim_field_has_landmark(struct shim_field field, const void *object);
+
+void shim_field_write(struct shim_field field, void *object, const struct shim_mask *mask);
+void shim_field_clear(struct shim_field field, void *object);
+
+#endif

@@ -1,0 +1,40 @@
+/* The shape of the table that tools/generate.py makes from data/quirks. */
+#ifndef SHIM_QUIRKS_REGISTRY_H
+#define SHIM_QUIRKS_REGISTRY_H
+
+#include "quirks/facts.h"
+
+/* One test of one fact. A bound that does not apply is NULL. */
+struct shim_condition {
+    enum shim_fact fact;
+    const char *text;          /* the whole condition, in words */
+    const char *const *one_of; /* ended by NULL; if set, the bounds are not */
+    const char *since;         /* below it: unaffected */
+    const char *last_seen;     /* above it: unknown */
+    const char *fixed_in;      /* from it on: unaffected */
+};
+
+/* A quirk applies where all the conditions of any one case hold. */
+struct shim_case {
+    const struct shim_condition *conditions;
+    size_t count;
+};
+
+struct gpushim_quirk {
+    size_t index;
+    const char *texts[GPUSHIM_QUIRK_SOURCES + 1];
+    const struct shim_case *cases;
+    size_t case_count;
+    bool probe_is_proven; /* it has been seen to find the bug on affected hardware */
+};
+
+extern const struct gpushim_quirk shim_quirks[];
+extern const size_t shim_quirk_count;
+
+/* As gpushim_quirk_find, for an id that is not terminated, and with no message. */
+const gpushim_quirk *shim_quirk_named(const char *id, size_t length);
+
+/* Whether any of the quirk's conditions tests the fact. */
+bool shim_quirk_tests(const gpushim_quirk *quirk, enum shim_fact fact);
+
+#endif

@@ -1,0 +1,112 @@
+/* The drop-ins for cuTensorMap*. */
+#include <gpushim/tensor_map.h>
+
+#include "base/error.h"
+#include "device/device.h"
+#include "driver/cuda.h"
+#include "driver/tensor_map_layout.h"
+#include "tma/span.h"
+
+enum { UNDECIDED, OFF, ON };
+
+static atomic_int workaround;
+static atomic_bool driver_is_loaded;
+
+/* A map may be used on any GPU, so the choice is the process's. It is made after an encode has
+ * succeeded, when there is a context for the live probe. */
+static bool workaround_is_on(void) {
+    int state = atomic_load_explicit(&workaround, memory_order_relaxed);
+    if (state == UNDECIDED) {
+        state = shim_any_gpu_may_have("tma-small-tensor-overfetch") ? ON : OFF;
+        atomic_store_explicit(&workaround, state, memory_order_relaxed);
+    }
+    return state == ON;
+}
+
+__attribute__((cold)) static int load_driver(void) {
+    gpushim_status status = shim_cuda_load();
+    if (status)
+        return status == GPUSHIM_ERROR_STUB_DRIVER ? SHIM_CUDA_ERROR_STUB_LIBRARY
+                                                   : SHIM_CUDA_ERROR_NOT_INITIALIZED;
+    driver_is_loaded = true;
+    return 0;
+}
+
+static int need_driver(void) {
+    return atomic_load_explicit(&driver_is_loaded, memory_order_acquire) ? 0 : load_driver();
+}
+
+/* Calls the driver, and gives its code. A failure leaves a message. */
+#define CALL(member, ...)                                                 \
+    (shim_cuda.member                                                     \
+         ? noted(SHIM_CUDA_OFFSET(member), shim_cuda.member(__VA_ARGS__)) \
+         : (shim_cuda_missing(SHIM_CUDA_OFFSET(member)), SHIM_CUDA_ERROR_NOT_SUPPORTED))
+
+static int noted(size_t function, int code) {
+    if (code)
+        shim_cuda_check(function, code);
+    return code;
+}
+
+static void mend(gpushim_tensor_map *map, int data_type, uint32_t rank, const uint64_t *dims,
+                 const uint64_t *strides) {
+    if (shim_overfetch_is_set(map) && shim_tensor_is_small(data_type, rank, dims, strides) &&
+        workaround_is_on())
+        shim_overfetch_clear(map);
+}
+
+int gpushim_tensor_map_encode_tiled(gpushim_tensor_map *map, int data_type, uint32_t rank,
+                                    void *address, const uint64_t *dims, const uint64_t *strides,
+                                    const uint32_t *box, const uint32_t *element_strides,
+                                    int interleave, int swizzle, int l2_promotion, int oob_fill) {
+    int code = need_driver();
+    if (!code)
+        code = CALL(encode_tiled, map, data_type, rank, address, dims, strides, box,
+                    element_strides, interleave, swizzle, l2_promotion, oob_fill);
+    if (!code)
+        mend(map, data_type, rank, dims, strides);
+    return code;
+}
+
+int gpushim_tensor_map_encode_im2col(gpushim_tensor_map *map, int data_type, uint32_t rank,
+                                     void *address, const uint64_t *dims, const uint64_t *strides,
+                                     const int *lower_corner, const int *upper_corner,
+                                     uint32_t channels_per_pixel, uint32_t pixels_per_column,
+                                     const uint32_t *element_strides, int interleave, int swizzle,
+                                     int l2_promotion, int oob_fill) {
+    int code = need_driver();
+    if (!code)
+        code = CALL(encode_im2col, map, data_type, rank, address, dims, strides, lower_corner,
+                    upper_corner, channels_per_pixel, pixels_per_column, element_strides,
+                    interleave, swizzle, l2_promotion, oob_fill);
+    if (!code)
+        mend(map, data_type, rank, dims, strides);
+    return code;
+}
+
+int gpushim_tensor_map_encode_im2col_wide(gpushim_tensor_map *map, int data_type, uint32_t rank,
+                                          void *address, const uint64_t *dims,
+                                          const uint64_t *strides, int lower_corner_width,
+                                          int upper_corner_width, uint32_t channels_per_pixel,
+                                          uint32_t pixels_per_column,
+                                          const uint32_t *element_strides, int interleave, int mode,
+                                          int swizzle, int l2_promotion, int oob_fill) {
+    int code = need_driver();
+    if (!code)
+        code = CALL(encode_im2col_wide, map, data_type, rank, address, dims, strides,
+                    lower_corner_width, upper_corner_width, channels_per_pixel, pixels_per_column,
+                    element_strides, interleave, mode, swizzle, l2_promotion, oob_fill);
+    if (!code)
+        mend(map, data_type, rank, dims, strides);
+    return code;
+}
+
+int gpushim_tensor_map_replace_address(gpushim_tensor_map *map, void *address) {
+    bool was_clear = map && !shim_overfetch_is_set(map);
+    int code = need_driver();
+    if (!code)
+        code = CALL(replace_address, map, address);
+    if (!code && was_clear && shim_overfetch_is_set(map) && workaround_is_on())
+        shim_overfetch_clear(map);
+    return code;
+}

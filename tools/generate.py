@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Compiles the tables under data/ to C and Markdown. The results are committed."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import driver_tables
+import quirk_table
+from tables import DataError
+
+
+def outputs(data: Path) -> dict[str, str]:
+    quirks = quirk_table.read_quirks(data / "quirks")
+    return {
+        "src/generated/quirks.c": quirk_table.as_c(quirks),
+        "docs/quirk-list.md": quirk_table.as_markdown(quirks),
+        "src/generated/stream_offsets.c": driver_tables.stream_offsets(
+            data / "stream-offsets.toml"
+        ),
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="fail if a result is out of date")
+    parser.add_argument("--root", type=Path, default=Path(__file__).resolve().parent.parent)
+    arguments = parser.parse_args()
+    try:
+        results = outputs(arguments.root / "data")
+    except DataError as error:
+        print(error, file=sys.stderr)
+        return 2
+    status = 0
+    for name, text in results.items():
+        path = arguments.root / name
+        if path.exists() and path.read_text(encoding="utf-8") == text:
+            continue
+        if arguments.check:
+            print(f"{name} is out of date; run tools/generate.py", file=sys.stderr)
+            status = 1
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
