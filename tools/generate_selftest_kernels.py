@@ -50,9 +50,7 @@ def compiler_version(nvcc: Path) -> str:
     """Return a version such as 12.9.86."""
     match = re.search(r"\bV(12\.[\d.]+)", run(nvcc, "--version"))
     if not match:
-        raise GeneratorError(
-            f"{nvcc} is not an nvcc 12, which sm_50 needs: name one with --nvcc"
-        )
+        raise GeneratorError(f"{nvcc} is not an nvcc 12, which sm_50 needs: name one with --nvcc")
     return match[1]
 
 
@@ -65,10 +63,7 @@ def code_lines(text: str) -> list[str]:
 def inputs_digest() -> str:
     """Identify the sources' code, whatever their comments and layout."""
     words = [
-        word
-        for path in INPUTS
-        for line in code_lines(path.read_text())
-        for word in line.split()
+        word for path in INPUTS for line in code_lines(path.read_text()) for word in line.split()
     ]
     return hashlib.sha256("".join(words).encode()).hexdigest()[:16]
 
@@ -91,9 +86,7 @@ def compile_target(nvcc: Path, target: int, folder: Path) -> tuple[list[str], in
         "-o",
         ptx,
     )
-    body = [
-        line for line in code_lines(ptx.read_text()) if not line.startswith(".version")
-    ]
+    body = [line for line in code_lines(ptx.read_text()) if not line.startswith(".version")]
     complaint = ""
     for version, driver in PTX_DRIVERS.items():
         lines = [f".version {version}", *body]
@@ -110,9 +103,7 @@ def compile_target(nvcc: Path, target: int, folder: Path) -> tuple[list[str], in
             complaint = str(error)
         else:
             return lines, driver
-    raise GeneratorError(
-        f"no version in PTX_DRIVERS assembles for sm_{target}: {complaint}"
-    )
+    raise GeneratorError(f"no version in PTX_DRIVERS assembles for sm_{target}: {complaint}")
 
 
 def generate(nvcc: Path) -> str:
@@ -162,9 +153,7 @@ def main() -> int:
         default=os.environ.get("GPUSHIM_NVCC12") or "nvcc",
         help="an nvcc 12 (default: $GPUSHIM_NVCC12, else the nvcc on PATH)",
     )
-    parser.add_argument(
-        "--check", action="store_true", help="exit 1 if the file is out of date"
-    )
+    parser.add_argument("--check", action="store_true", help="exit 1 if the file is out of date")
     options = parser.parse_args()
     found = shutil.which(options.nvcc)
     if not found:
