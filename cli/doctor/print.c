@@ -142,10 +142,9 @@ static void print_quirk(const cJSON *quirk, int device_count) {
     free(devices);
     output_paragraph(4, "%s", json_text(quirk, "summary", ""));
     print_detail("why", json_text(quirk, "reason", ""));
+    print_detail("workaround", json_text(quirk, "workaround", ""));
     bool handled = !says(quirk, "handling", "");
     print_detail("gpushim", handled ? json_text(quirk, "handling", "") : "Only reports it.");
-    if (!handled)
-        print_detail("workaround", json_text(quirk, "workaround", ""));
 }
 
 /* Prints the quirks of a kind that apply, then those that may. Returns how many it printed. */
@@ -205,8 +204,8 @@ void doctor_print(const cJSON *machine, const char *source) {
         print_quirks(machine);
     } else {
         output_newline();
-        output_paragraph(0, "With no GPU there is nothing to judge the quirks by. To see a report "
-                            "with one, try `gpushim doctor --machine b200-cuda-13.1`.");
+        output_paragraph(0, "With no GPU there is nothing to judge the quirks by.");
+        output_paragraph(0, "For a sample report: gpushim doctor --machine b200-cuda-13.1");
     }
     print_problems(json_get(machine, "problems"));
 }

@@ -13,17 +13,13 @@ MACHINES = ROOT / "data" / "machines"
 
 def pytest_generate_tests(metafunc):
     if "shipped" in metafunc.fixturenames:
-        metafunc.parametrize(
-            "shipped", sorted(path.stem for path in MACHINES.glob("*.json"))
-        )
+        metafunc.parametrize("shipped", sorted(path.stem for path in MACHINES.glob("*.json")))
 
 
 @pytest.fixture(scope="session")
 def build():
     folder = Path(os.environ.get("GPUSHIM_BUILD", ROOT / "build")).resolve()
-    assert (folder / "bin" / "gpushim").exists(), (
-        "set GPUSHIM_BUILD to a finished build tree"
-    )
+    assert (folder / "bin" / "gpushim").exists(), "set GPUSHIM_BUILD to a finished build tree"
     return folder
 
 

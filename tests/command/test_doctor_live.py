@@ -9,12 +9,8 @@ def problem_ids(report):
 
 def test_the_fakes_give_back_the_devices_that_they_replay(doctor, recording, shipped):
     report = doctor(live=shipped)
-    for seen, recorded in zip(
-        report["devices"], recording(shipped)["devices"], strict=True
-    ):
-        assert (
-            recorded["vendor_attributes"].items() <= seen["vendor_attributes"].items()
-        )
+    for seen, recorded in zip(report["devices"], recording(shipped)["devices"], strict=True):
+        assert recorded["vendor_attributes"].items() <= seen["vendor_attributes"].items()
         for key in recorded.keys() - {"vendor_attributes", "facts", "probes"}:
             assert (seen[key], type(seen[key])) == (
                 recorded[key],
@@ -29,20 +25,14 @@ def test_a_recording_of_a_machine_reads_back_the_same(doctor, shipped):
 
 def test_the_keys_of_the_report(doctor):
     report = doctor(live="b200-cuda-13.1")
-    assert (
-        " ".join(report)
-        == "schema gpushim origin platform drivers devices quirks problems"
-    )
+    assert " ".join(report) == "schema gpushim origin platform drivers devices quirks problems"
     assert (report["schema"], report["origin"]) == (1, "recorded")
     driver = report["drivers"]["nvidia"]
     assert " ".join(driver) == "status library version version_number kernel_version"
     assert (driver["version"], driver["kernel_version"]) == ("13.1", "590.48.01")
     assert report["devices"][0]["probes"]["tma-small-tensor-overfetch"] is True
     for quirk in report["quirks"]:
-        assert (
-            " ".join(quirk)
-            == "id kind summary verdict reason workaround handling devices"
-        )
+        assert " ".join(quirk) == "id kind summary verdict reason workaround handling devices"
 
 
 def test_the_text_says_that_the_machine_is_live(gpushim):
@@ -68,9 +58,7 @@ def test_a_driver_from_before_memory_pools_is_no_problem(doctor):
         ("cuDeviceGetCount=999", "driver-error", 999, "cuDeviceGetCount"),
     ],
 )
-def test_a_failing_driver_is_a_problem_with_its_cause(
-    gpushim, doctor, fail, status, code, advice
-):
+def test_a_failing_driver_is_a_problem_with_its_cause(gpushim, doctor, fail, status, code, advice):
     report = doctor(fail=fail)
     assert report["devices"] == []
     assert report["drivers"]["nvidia"]["code"] == code
@@ -93,9 +81,7 @@ def test_a_driver_that_cannot_be_loaded_leaves_no_gpu(doctor, tmp_path):
 def test_beside_an_amd_gpu_only_a_cuda_driver_that_fails_is_a_problem(doctor, tmp_path):
     (tmp_path / "libcuda.so.1").write_text("not a library")
     assert problem_ids(doctor(live="mi210-hip-5.2", cuda=tmp_path)) == []
-    assert problem_ids(doctor(live="mi210-hip-5.2", fail="cuInit=803")) == [
-        "driver-error"
-    ]
+    assert problem_ids(doctor(live="mi210-hip-5.2", fail="cuInit=803")) == ["driver-error"]
 
 
 def test_a_failed_query_is_null_and_a_problem(gpushim, doctor):

@@ -13,9 +13,7 @@ def quirk(report, name):
 
 
 def test_a_shipped_recording_is_current(doctor, recording, shipped):
-    assert doctor("--machine", shipped) == recording(shipped), (
-        "see docs/recordings.md to refresh"
-    )
+    assert doctor("--machine", shipped) == recording(shipped), "see docs/recordings.md to refresh"
 
 
 def test_a_shipped_recording_says_where_it_is_from(gpushim, recording, shipped):
@@ -36,9 +34,7 @@ def test_a_shipped_recording_says_where_it_is_from(gpushim, recording, shipped):
         ("mi210-hip-5.2", "hip-optin-shared-memory-query", "affected"),
     ],
 )
-def test_the_text_explains_exactly_the_quirks_that_apply(
-    gpushim, doctor, machine, name, verdict
-):
+def test_the_text_explains_exactly_the_quirks_that_apply(gpushim, doctor, machine, name, verdict):
     report = doctor("--machine", machine)
     assert quirk(report, name)["verdict"] == verdict
     text = " ".join(gpushim("doctor", "--machine", machine).stdout.split())
@@ -72,9 +68,7 @@ def test_an_override_overrules_a_recorded_probe(doctor):
 
 def test_the_worst_verdict_names_its_devices(gpushim, doctor, recording):
     machine = recording("a100-cuda-11.1")
-    machine["devices"] += (
-        recording("b200-cuda-13.1")["devices"] * 2 + machine["devices"]
-    )
+    machine["devices"] += recording("b200-cuda-13.1")["devices"] * 2 + machine["devices"]
     entry = quirk(doctor(replay=machine), TMA)
     assert (entry["verdict"], entry["devices"]) == ("affected", [1, 2])
     text = gpushim("doctor", "--machine", "-", input=json.dumps(machine)).stdout
@@ -101,17 +95,13 @@ def test_a_moved_install_finds_its_recordings(gpushim, build, tmp_path):
     (prefix / "bin").mkdir(parents=True)
     (tmp_path / "link").symlink_to(shutil.copy(build / "bin/gpushim", prefix / "bin"))
     words = ("doctor", "--machine", "orin-cuda-12.6")
-    assert (
-        "no shipped recordings" in gpushim(*words, executable=tmp_path / "link").stderr
-    )
+    assert "no shipped recordings" in gpushim(*words, executable=tmp_path / "link").stderr
     shutil.copytree(build / "share", prefix / "share")
     assert gpushim(*words, executable=tmp_path / "link").returncode == 0
 
 
 @pytest.mark.parametrize("words", [[], ["--json"]])
-def test_control_characters_never_reach_the_terminal(
-    gpushim, recording, tmp_path, words
-):
+def test_control_characters_never_reach_the_terminal(gpushim, recording, tmp_path, words):
     machine = recording("b200-cuda-13.1")
     machine["devices"][0]["name"] = machine["note"] = "é\x1b[2J\r\x7f\x9b\u202eBROKEN"
     content = json.dumps(machine).encode().replace(b"BROKEN", b"\xff")

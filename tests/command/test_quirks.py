@@ -5,9 +5,7 @@ from pathlib import Path
 
 import pytest
 
-IDS = sorted(
-    path.stem for path in (Path(__file__).parents[2] / "data/quirks").glob("*.toml")
-)
+IDS = sorted(path.stem for path in (Path(__file__).parents[2] / "data/quirks").glob("*.toml"))
 
 
 def test_the_list_holds_the_whole_registry(gpushim):
@@ -22,10 +20,7 @@ def test_an_entry_is_shown_in_full(gpushim, name):
     entry = json.loads(gpushim("quirks", name, "--json").stdout)
     sources = entry.pop("sources")
     assert sources
-    assert (
-        " ".join(entry)
-        == "id kind vendor summary symptom conditions workaround handling"
-    )
+    assert " ".join(entry) == "id kind vendor summary symptom conditions workaround handling"
     result = gpushim("quirks", name)
     assert result.returncode == 0
     shown = " ".join(result.stdout.split())
@@ -33,9 +28,7 @@ def test_an_entry_is_shown_in_full(gpushim, name):
         assert " ".join(text.split()) in shown
 
 
-@pytest.mark.parametrize(
-    "typed", ["nccl", "nccl-lanch-deadlock", "NCCL_LAUNCH_DEADLOCK"]
-)
+@pytest.mark.parametrize("typed", ["nccl", "nccl-lanch-deadlock", "NCCL_LAUNCH_DEADLOCK"])
 def test_an_unknown_id_gets_near_matches(gpushim, typed):
     result = gpushim("quirks", typed)
     assert (result.returncode, result.stdout) == (2, "")
