@@ -79,7 +79,7 @@ static void print_entry(const cJSON *entry) {
         output_paragraph(DETAIL_COLUMN, "%s", *text ? text : "Only reports it.");
     }
     const cJSON *source = NULL;
-    cJSON_ArrayForEach(source, json_get(entry, "sources")) {
+    cJSON_ArrayForEach (source, json_get(entry, "sources")) {
         output_styled(STYLE_PLAIN, "  source");
         output_paragraph(DETAIL_COLUMN, "%s", source->valuestring);
     }
@@ -87,7 +87,7 @@ static void print_entry(const cJSON *entry) {
 
 static void print_all(const cJSON *document) {
     const cJSON *entry = NULL;
-    cJSON_ArrayForEach(entry, json_get(document, "quirks")) {
+    cJSON_ArrayForEach (entry, json_get(document, "quirks")) {
         print_heading(entry);
     }
     output_newline();

@@ -132,7 +132,7 @@ static void print_quirk(const cJSON *quirk, int device_count) {
     output_styled(affected ? STYLE_BAD : STYLE_WARNING, "%s", json_text(quirk, "verdict", ""));
     char *devices = NULL;
     const cJSON *index = NULL;
-    cJSON_ArrayForEach(index, json_get(quirk, "devices")) {
+    cJSON_ArrayForEach (index, json_get(quirk, "devices")) {
         text_append(&devices, ", ", "%d", index->valueint);
     }
     if (device_count > 1 && devices)
@@ -153,7 +153,7 @@ static int print_kind(const cJSON *machine, const char *kind, const char *headin
     int count = 0;
     for (size_t i = 0; i < sizeof order / sizeof order[0]; i++) {
         const cJSON *quirk = NULL;
-        cJSON_ArrayForEach(quirk, json_get(machine, "quirks")) {
+        cJSON_ArrayForEach (quirk, json_get(machine, "quirks")) {
             if (!says(quirk, "kind", kind) ||
                 !says(quirk, "verdict", gpushim_verdict_name(order[i])))
                 continue;
@@ -182,7 +182,7 @@ static void print_problems(const cJSON *problems) {
     }
     print_heading("Problems");
     const cJSON *problem = NULL;
-    cJSON_ArrayForEach(problem, problems) {
+    cJSON_ArrayForEach (problem, problems) {
         output_styled(STYLE_BAD, "  %s", json_text(problem, "id", ""));
         output_newline();
         output_paragraph(4, "%s", json_text(problem, "message", ""));
@@ -197,7 +197,7 @@ void doctor_print(const cJSON *machine, const char *source) {
                      (gpushim_vendor)vendor);
     int count = 0;
     const cJSON *device = NULL;
-    cJSON_ArrayForEach(device, json_get(machine, "devices")) {
+    cJSON_ArrayForEach (device, json_get(machine, "devices")) {
         print_device(device, count++);
     }
     if (count > 0) {

@@ -52,7 +52,7 @@ static bool judge_devices(const gpushim_quirk *quirk, const cJSON *devices, stru
         return false;
     int index = 0;
     const cJSON *device = NULL;
-    cJSON_ArrayForEach(device, devices) {
+    cJSON_ArrayForEach (device, devices) {
         struct judgement judgement;
         if (!judge_device(quirk, device, &judgement))
             return false;

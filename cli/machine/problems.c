@@ -74,7 +74,7 @@ int machine_find_problems(cJSON *machine) {
     add_driver_problems(problems, json_get(machine, "drivers"));
     int count = 0;
     const cJSON *device = NULL;
-    cJSON_ArrayForEach(device, json_get(machine, "devices")) {
+    cJSON_ArrayForEach (device, json_get(machine, "devices")) {
         add_device_problems(problems, device, count++);
     }
     if (count == 0)

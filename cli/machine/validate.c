@@ -146,7 +146,7 @@ bool machine_validate(const cJSON *machine, const char *source) {
         return false;
     struct place device = {.source = source};
     int index = 0;
-    cJSON_ArrayForEach(device.object, json_get(machine, "devices")) {
+    cJSON_ArrayForEach (device.object, json_get(machine, "devices")) {
         snprintf(device.path, sizeof device.path, "devices[%d].", index++);
         if (!check_device(&device))
             return false;
