@@ -1,0 +1,36 @@
+function(add_fake target folder name soversion)
+    add_library(${target} SHARED replay.c ${ARGN})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${soversion}
+        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${folder})
+    target_include_directories(${target} PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${target} PRIVATE
+        gpushim_static gpushim_warnings PkgConfig::TEST_CJSON Threads::Threads)
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL)
+endfunction()
+
+file(GLOB cuda_sources CONFIGURE_DEPENDS cuda_*.c)
+add_fake(fake_cuda cuda cuda 1 ${cuda_sources})
+add_fake(fake_nvml cuda nvidia-ml 1 nvml.c)
+add_fake(fake_hip hip amdhip64 7 hip.c)
+
+# Copies that hide whatever came after a given driver, by the library's own table of functions.
+set(api ${PROJECT_SOURCE_DIR}/src/driver/cuda_api.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${api})
+file(READ ${api} api_text)
+string(REGEX MATCHALL "cu[A-Za-z0-9_]+, [0-9]+" rows "${api_text}")
+function(add_older_fake target folder version)
+    set(hidden "")
+    foreach(row ${rows})
+        string(REGEX MATCH "(.+), (.+)" row "${row}")
+        if(CMAKE_MATCH_2 GREATER version)
+            string(APPEND hidden "${CMAKE_MATCH_1}; ")
+        endif()
+    endforeach()
+    file(CONFIGURE OUTPUT ${folder}.map CONTENT "{ global: *; local: ${hidden}};\n")
+    add_fake(${target} ${folder} cuda 1 ${cuda_sources})
+    target_link_options(${target} PRIVATE
+        LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/${folder}.map)
+endfunction()
+add_older_fake(fake_cuda_old cuda-old 11020)
+add_older_fake(fake_cuda_8 cuda-8 8000)
+add_older_fake(fake_cuda_2 cuda-2 2000)

@@ -1,0 +1,28 @@
+add_library(test_harness STATIC harness.c)
+target_compile_definitions(test_harness PUBLIC GPUSHIM_NO_CUDA_H
+    MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/data/machines"
+    FAKES_FOLDER="${PROJECT_BINARY_DIR}/tests/fake")
+target_compile_options(test_harness PUBLIC -Wno-format-zero-length)
+target_include_directories(test_harness PUBLIC . ../fake ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(test_harness PUBLIC
+    gpushim_static gpushim_warnings PkgConfig::CMOCKA Threads::Threads ${CMAKE_DL_LIBS})
+
+# A test that includes a fake's header links that fake, so the library finds it already loaded.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${sources})
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    target_link_libraries(${name} PRIVATE test_harness)
+    # DT_RPATH outranks LD_LIBRARY_PATH, where a real driver may be.
+    target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
+    add_dependencies(${name} fake_cuda fake_cuda_old fake_cuda_8 fake_cuda_2 fake_nvml fake_hip)
+    file(STRINGS ${source} includes REGEX "^#include")
+    if(includes MATCHES "cuda_fixture")
+        target_link_libraries(${name} PRIVATE fake_cuda)
+    elseif(includes MATCHES "fake_hip")
+        target_link_libraries(${name} PRIVATE fake_hip)
+    endif()
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+endforeach()

@@ -1,0 +1,41 @@
+/* Set-up that the tests on the fake libcuda share. */
+#ifndef TEST_CUDA_FIXTURE_H
+#define TEST_CUDA_FIXTURE_H
+
+#include "fake_cuda.h"
+#include "harness.h"
+
+/* Makes the device's primary context current, as cudaSetDevice does. */
+static inline void *select_device(int ordinal) {
+    void *context;
+    require(cuInit(0) == 0 && cuDevicePrimaryCtxRetain(&context, ordinal) == 0);
+    cuCtxSetCurrent(context);
+    return context;
+}
+
+static inline void *new_stream(void) {
+    void *stream;
+    require(cuStreamCreate(&stream, 0) == 0);
+    return stream;
+}
+
+static inline gpushim_partition *tpcs(const char *list) {
+    gpushim_partition *partition;
+    assert_ok(gpushim_partition_from_list(gpu(GPUSHIM_NVIDIA, 0), list, &partition));
+    return partition;
+}
+
+static inline gpushim_status confine_with(void *stream, const char *list, unsigned flags) {
+    gpushim_partition *partition = tpcs(list);
+    gpushim_status status = gpushim_stream_set_partition(stream, partition, flags);
+    gpushim_partition_destroy(partition);
+    return status;
+}
+
+static inline gpushim_status confine(void *stream, const char *list) {
+    return confine_with(stream, list, GPUSHIM_NO_CLUSTERS);
+}
+
+#define assert_runs_on(stream, sms) assert_string_equal(fake_cuda_run(stream), sms)
+
+#endif
