@@ -9,7 +9,10 @@
 
 #define GPUSHIM_VERSION "0.1.0"
 
-#ifndef GPUSHIM_API
+/* noplt saves a jump, which counts in calls that take a few nanoseconds. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__) && !defined(__CUDA_ARCH__)
+#define GPUSHIM_API __attribute__((visibility("default"), noplt))
+#else
 #define GPUSHIM_API __attribute__((visibility("default")))
 #endif
 

@@ -14,7 +14,7 @@ struct shim_cuda {
 };
 
 /* Valid once shim_cuda_load has succeeded; only cuda.c writes it. */
-extern struct shim_cuda shim_cuda;
+extern __attribute__((visibility("hidden"))) struct shim_cuda shim_cuda;
 
 /* Loads the library without calling cuInit. A failure is not remembered. */
 gpushim_status shim_cuda_load(void);

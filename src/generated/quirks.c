@@ -57,7 +57,7 @@ const struct gpushim_quirk shim_quirks[] = {
         "driver API (last seen in 13.2)",
         "Load kernels first, and have all ranks meet at a barrier before they launch.",
         "gpushim_gate is that barrier.",
-        "https://github.com/nv-legate/legate/pull/246\nexamples/launch_gate.cu shows the stall on an H100",
+        "https://github.com/nv-legate/legate/pull/246\nexamples/launch_gate.cu shows the stall on an H200",
     }, (const struct shim_case[]){
         {(const struct shim_condition[]){
             {SHIM_FACT_DRIVER_API, "last seen in 13.2", NULL, NULL, "13.2", NULL},

@@ -48,11 +48,18 @@ static int noted(size_t function, int code) {
     return code;
 }
 
-static void mend(gpushim_tensor_map *map, int data_type, uint32_t rank, const uint64_t *dims,
-                 const uint64_t *strides) {
-    if (shim_overfetch_is_set(map) && shim_tensor_is_small(data_type, rank, dims, strides) &&
-        workaround_is_on())
+__attribute__((noinline)) static void clear_if_small(gpushim_tensor_map *map, int data_type,
+                                                     uint32_t rank, const uint64_t *dims,
+                                                     const uint64_t *strides) {
+    if (shim_tensor_is_small(data_type, rank, dims, strides) && workaround_is_on())
         shim_overfetch_clear(map);
+}
+
+/* Most maps lack the bit, and pay for this one test alone. */
+static inline void mend(gpushim_tensor_map *map, int data_type, uint32_t rank, const uint64_t *dims,
+                        const uint64_t *strides) {
+    if (shim_overfetch_is_set(map))
+        clear_if_small(map, data_type, rank, dims, strides);
 }
 
 int gpushim_tensor_map_encode_tiled(gpushim_tensor_map *map, int data_type, uint32_t rank,

@@ -12,13 +12,13 @@ static gpushim_status ask(gpushim_attribute which) {
 }
 
 TEST(attributes_are_the_drivers) {
-    use_machine("h100-cuda-13.0", "");
+    use_machine("h200-cuda-13.0", "");
     static const int expected[] = {132, 32, 9, 0, 1024, 2048, 49152, 232448, 233472, 1, 1, 1, 1, 0};
     for (size_t i = 0; i < COUNT(expected); i++)
         assert_int_equal(attribute((gpushim_attribute)i), expected[i]);
     assert_null(gpushim_attribute_name((gpushim_attribute)COUNT(expected)));
     assert_string_equal(gpushim_device_architecture(gpu(GPUSHIM_NVIDIA, 0)), "sm_90");
-    assert_contains(gpushim_device_name(gpu(GPUSHIM_NVIDIA, 0)), "H100");
+    assert_contains(gpushim_device_name(gpu(GPUSHIM_NVIDIA, 0)), "H200");
 }
 
 TEST(the_driver_is_asked_once_for_each_device) {

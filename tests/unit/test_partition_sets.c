@@ -1,7 +1,7 @@
 #include "cuda_fixture.h"
 
 TEST(a_list_is_read_as_people_write_it) {
-    use_machine("h100-cuda-13.0", "");
+    use_machine("h200-cuda-13.0", "");
     gpushim_partition *partition = tpcs(" 7, 4 - 6,0,5,63-65\r\n");
     assert_string_equal(gpushim_partition_list(partition), "0,4-7,63-65");
     assert_int_equal(gpushim_partition_tpc_count(partition), 8);
@@ -14,7 +14,7 @@ TEST(a_list_is_read_as_people_write_it) {
 }
 
 TEST(a_bad_list_names_the_value_the_rule_and_the_remedy) {
-    use_machine("h100-cuda-13.0", "");
+    use_machine("h200-cuda-13.0", "");
     static const char *const rows[][2] = {
         {"", "empty"},
         {" ", "from 0 to 65"},
@@ -34,7 +34,7 @@ TEST(a_bad_list_names_the_value_the_rule_and_the_remedy) {
 }
 
 TEST(an_array_is_checked_like_a_list) {
-    use_machine("h100-cuda-13.0", "");
+    use_machine("h200-cuda-13.0", "");
     gpushim_device *device = gpu(GPUSHIM_NVIDIA, 0);
     gpushim_partition *partition;
     static const int numbers[] = {3, 2, 66};

@@ -73,7 +73,7 @@ TEST(every_size_is_exact_on_gpus_of_any_tpc_count) {
 }
 
 TEST(a_mask_too_short_for_the_gpu_is_refused_unless_it_is_enough) {
-    start("h100-cuda-13.0", "version=11080,offset=0x47c");
+    start("h200-cuda-13.0", "version=11080,offset=0x47c");
     assert_fails(confine(stream, "0-9"), GPUSHIM_ERROR_UNSUPPORTED, "off TPC 64");
     assert_runs_on(stream, "0-131");
     assert_ok(confine(stream, "0-9,64-65"));
@@ -81,14 +81,14 @@ TEST(a_mask_too_short_for_the_gpu_is_refused_unless_it_is_enough) {
 }
 
 TEST(a_busy_neighbour_does_not_spoil_the_probe) {
-    start("h100-cuda-13.0", "busy_tpc=5");
+    start("h200-cuda-13.0", "busy_tpc=5");
     assert_ok(confine(stream, "5"));
     assert_runs_on(stream, "10-11");
 }
 
 static void expect_refusal(const void *argument) {
     const char *const *row = argument;
-    start("h100-cuda-13.0", row[0]);
+    start("h200-cuda-13.0", row[0]);
     unsigned char before[FAKE_STREAM_BYTES];
     memcpy(before, *(void **)stream, sizeof before);
     assert_fails(confine(stream, "0"), GPUSHIM_ERROR_UNCONFIRMED, row[1]);
@@ -110,7 +110,7 @@ TEST(an_unconfirmed_driver_gets_an_error_and_an_untouched_stream) {
 }
 
 TEST(the_probe_leaves_nothing_behind_and_runs_once) {
-    start("h100-cuda-13.0", "");
+    start("h200-cuda-13.0", "");
     void *other = new_stream(), *current;
     cuCtxSetCurrent(NULL);
     assert_ok(confine(stream, "0"));
@@ -127,7 +127,7 @@ TEST(the_probe_leaves_nothing_behind_and_runs_once) {
 }
 
 TEST(changing_a_partition_calls_no_driver) {
-    start("h100-cuda-13.0", "");
+    start("h200-cuda-13.0", "");
     gpushim_partition *both[] = {tpcs("0-3"), tpcs("40")};
     for (int round = 0, calls = 0; round < 4; round++) {
         assert_ok(gpushim_stream_set_partition(stream, both[round % 2], GPUSHIM_NO_CLUSTERS));
@@ -140,7 +140,7 @@ TEST(changing_a_partition_calls_no_driver) {
 }
 
 TEST(a_new_stream_at_an_old_address_inherits_nothing) {
-    start("h100-cuda-13.0", "devices=2");
+    start("h200-cuda-13.0", "devices=2");
     gpushim_partition *partition = tpcs("0");
     assert_ok(gpushim_stream_set_partition(stream, partition, GPUSHIM_NO_CLUSTERS));
     cuStreamDestroy_v2(stream);
@@ -153,14 +153,14 @@ TEST(a_new_stream_at_an_old_address_inherits_nothing) {
 }
 
 TEST(default_and_green_streams_are_refused) {
-    start("h100-cuda-13.0", "all_green=1");
+    start("h200-cuda-13.0", "all_green=1");
     for (uintptr_t handle = 0; handle <= 2; handle++)
         assert_fails(confine((void *)handle, "0"), GPUSHIM_ERROR_UNSUPPORTED, "default stream");
     assert_fails(confine(stream, "0"), GPUSHIM_ERROR_UNSUPPORTED, "green context");
 }
 
 static void fail_one_call(const void *nth) {
-    start("h100-cuda-13.0", "attribute16=8");
+    start("h200-cuda-13.0", "attribute16=8");
     gpushim_partition *partition = tpcs("1");
     char failure[32];
     snprintf(failure, sizeof failure, "*#%d=2", fake_cuda_calls("*") + *(const int *)nth);
@@ -187,14 +187,14 @@ static void rebind_shared_stream(int thread) {
 }
 
 TEST(threads_that_confine_one_stream_leave_one_of_their_sets) {
-    start("h100-cuda-13.0", "");
+    start("h200-cuda-13.0", "");
     in_threads(8, rebind_shared_stream);
     const char *sms = fake_cuda_run(stream);
     assert_true(strcmp(sms, "0-1") == 0 || strcmp(sms, "130-131") == 0);
 }
 
 TEST(observing_refuses_a_short_array_and_a_capture) {
-    start("h100-cuda-13.0", "capturing=1");
+    start("h200-cuda-13.0", "capturing=1");
     unsigned char seen[132];
     assert_fails(gpushim_stream_observe(stream, seen, 64), GPUSHIM_ERROR_INVALID_ARGUMENT,
                  "132 SMs");

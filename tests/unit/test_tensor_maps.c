@@ -95,17 +95,17 @@ TEST(an_unknown_verdict_keeps_the_workaround_on) {
 }
 
 TEST(an_unaffected_gpu_gets_the_drivers_bytes) {
-    start("h100-cuda-13.1", "sets_overfetch=1");
+    start("h200-cuda-13.1", "sets_overfetch=1");
     assert_false(is_mended(&small));
 }
 
 TEST(one_affected_gpu_among_others_turns_it_on) {
-    start("h100-cuda-13.1", "sets_overfetch=1,devices=2,gpu1.attribute75=10");
+    start("h200-cuda-13.1", "sets_overfetch=1,devices=2,gpu1.attribute75=10");
     assert_true(is_mended(&small));
 }
 
 TEST(the_probe_overrules_a_verdict_cached_before_there_was_a_context) {
-    use_machine("h100-cuda-13.1", "tma-small-tensor-overfetch=1");
+    use_machine("h200-cuda-13.1", "tma-small-tensor-overfetch=1");
     const gpushim_quirk *quirk = gpushim_quirk_find("tma-small-tensor-overfetch");
     gpushim_verdict verdict;
     const char *first_reason;
