@@ -33,9 +33,9 @@ def stream_offsets(path: Path) -> str:
             offset = check_integer(f"{where}: offset", entry["offset"], 4, 0x1000, step=4)
             architecture = entry.get("architecture")
             if architecture is not None:
-                check_text(where, architecture, r"sm_\d+", "a target such as sm_62")
-            for name in check_list(where, entry["drivers"]):
-                driver = driver_number(where, name)
+                check_text(f"{where}: architecture", architecture, r"sm_\d+", "sm_62 or the like")
+            for name in check_list(f"{where}: drivers", entry["drivers"]):
+                driver = driver_number(f"{where}: drivers", name)
                 layout = "SHIM_FIELD_FLAGGED" if driver >= flagged_since else "SHIM_FIELD_TWO_WORDS"
                 row = (
                     f"    {{{driver}, {c_string(platform)}, {c_string(architecture)}, "
