@@ -6,5 +6,6 @@ foreach(name IN LISTS examples)
   add_test(NAME example_${name} COMMAND example_${name})
   # They share one GPU, and another's kernels would upset which SMs run and which kernels meet.
   set_tests_properties(example_${name} PROPERTIES
-    LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 60 RUN_SERIAL ON)
+    LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 60 RUN_SERIAL ON
+    ENVIRONMENT "LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/vendor/leaks.supp")
 endforeach()

@@ -24,6 +24,8 @@ __device__ void __threadfence();
 __device__ void __threadfence_system();
 __device__ size_t __cvta_generic_to_shared(const void *pointer);
 __device__ long long clock64();
+__device__ unsigned min(unsigned first, unsigned second);
+__device__ unsigned max(unsigned first, unsigned second);
 template <typename Word, typename Value> __device__ Word atomicAdd(Word *word, Value value);
 template <typename Word, typename Value> __device__ Word atomicOr(Word *word, Value value);
 template <typename Word, typename Value> __device__ Word atomicExch(Word *word, Value value);

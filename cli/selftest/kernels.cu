@@ -58,7 +58,7 @@ __device__ static bool first_phase_is_complete(unsigned barrier) {
 /* Fetches one tile with TMA. Launch one thread. */
 extern "C" __global__ void copy_tile(const __grid_constant__ tensor_map map, int column, int row,
                                      copied_tile *result, unsigned long long timeout_ns) {
-    __shared__ alignas(128) unsigned tile[TILE_WORDS];
+    alignas(128) __shared__ unsigned tile[TILE_WORDS];
     __shared__ unsigned long long barrier_word;
     const auto destination = static_cast<unsigned>(__cvta_generic_to_shared(tile));
     const auto barrier = static_cast<unsigned>(__cvta_generic_to_shared(&barrier_word));

@@ -1,6 +1,6 @@
 /* Generated from kernels.cu by tools/generate_selftest_kernels.py. Do not edit.
  * Compiler: nvcc 12.9.86
- * Sources: 97c928a2c8dc4c17 */
+ * Sources: 36c6b46c2e3410f3 */
 // clang-format off
 #include "kernels.h"
 
