@@ -36,6 +36,15 @@ struct context *model_current_context(void) {
     return stack[top];
 }
 
+struct context *model_primary(int device) {
+    return &primaries[device];
+}
+
+unsigned long long model_new_id(void) {
+    static atomic_ullong last;
+    return ++last;
+}
+
 int model_attribute(int device, int number) {
     int value = 0;
     replay_attribute(device, number, &value);
@@ -102,9 +111,20 @@ int cuDeviceGet(int *device, int ordinal) {
     return ordinal >= 0 && ordinal < replay_device_count() ? 0 : FAKE_INVALID_DEVICE;
 }
 
+struct attribute_arguments {
+    int *value, number, device;
+};
+
+static int get_attribute(void *arguments) {
+    const struct attribute_arguments *call = arguments;
+    return initialised ? replay_attribute(call->device, call->number, call->value)
+                       : FAKE_NOT_INITIALIZED;
+}
+
 int cuDeviceGetAttribute(int *value, int number, int device) {
     ENTER_WITH(number);
-    return initialised ? replay_attribute(device, number, value) : FAKE_NOT_INITIALIZED;
+    return model_trace(ID_DEVICE_GET_ATTRIBUTE, get_attribute,
+                       &(struct attribute_arguments){value, number, device});
 }
 
 int cuDeviceGetName(char *name, int size, int device) {

@@ -6,6 +6,7 @@
  */
 #include "cuda_model.h"
 
+#include <pthread.h>
 #include <string.h>
 
 enum { LANDMARK_DISTANCE = 0x5c, PER_THREAD = 2 };
@@ -37,7 +38,7 @@ static void check_untouched(const unsigned char *object) {
     unsigned char fresh[FAKE_STREAM_BYTES] = {0};
     lay_out(fresh);
     memcpy(fresh + field_offset(), object + field_offset(), is_flagged() ? 20 : 8);
-    if (memcmp(fresh, object, sizeof fresh) != 0)
+    if (memcmp(fresh, object, QMD_IN_STREAM) != 0)
         replay_fatal("a stream object was written outside its mask field");
 }
 
@@ -62,40 +63,72 @@ bool model_stream_field(const struct stream *stream, struct shim_set *disabled) 
     return true;
 }
 
+struct stream_memory {
+    struct stream stream;
+    _Alignas(16) unsigned char object[FAKE_STREAM_BYTES];
+};
+
+static struct stream *set_up(struct stream_memory *memory, struct context *context) {
+    memset(memory, 0, sizeof *memory);
+    memory->stream.object = memory->object;
+    memory->stream.context = context;
+    memory->stream.id = model_new_id();
+    lay_out(memory->object);
+    return &memory->stream;
+}
+
 struct stream *model_stream(void *handle) {
-    static _Thread_local struct {
-        struct stream stream;
-        _Alignas(16) unsigned char object[FAKE_STREAM_BYTES];
-    } implicit;
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct stream_memory legacy[FAKE_MOST_DEVICES];
+    static _Thread_local struct stream_memory per_thread[FAKE_MOST_DEVICES];
     if ((uintptr_t)handle > PER_THREAD)
         return handle;
-    implicit.stream =
-        (struct stream){.object = implicit.object, .context = model_current_context()};
-    lay_out(implicit.object);
-    return implicit.stream.context ? &implicit.stream : NULL;
+    struct context *context = model_current_context();
+    if (!context)
+        return NULL;
+    struct stream_memory *memory =
+        (uintptr_t)handle == PER_THREAD ? &per_thread[context->device] : &legacy[context->device];
+    pthread_mutex_lock(&lock);
+    if (!memory->stream.object)
+        set_up(memory, model_primary(context->device));
+    pthread_mutex_unlock(&lock);
+    return &memory->stream;
 }
 
 /* Like the real driver's allocator, hand the last stream's memory to the next. */
-static _Atomic(struct stream *) spare;
+static _Atomic(struct stream_memory *) spare;
+
+void *model_new_stream(struct context *context, struct green *green) {
+    struct stream_memory *memory = atomic_exchange(&spare, NULL);
+    if (memory)
+        model_count_objects(1);
+    else
+        memory = model_allocate(sizeof *memory);
+    set_up(memory, context)->green = green;
+    if (green)
+        green->streams++;
+    return memory;
+}
 
 int cuStreamCreate(void **handle, unsigned flags) {
     ENTER_IN_CONTEXT();
     (void)flags;
-    struct stream *stream = atomic_exchange(&spare, NULL);
-    if (stream)
-        model_count_objects(1);
-    else
-        stream = model_allocate(sizeof *stream + FAKE_STREAM_BYTES);
-    memset(stream, 0, sizeof *stream + FAKE_STREAM_BYTES);
-    stream->object = (unsigned char *)(stream + 1);
-    stream->context = model_current_context();
-    lay_out(stream->object);
-    *handle = stream;
+    *handle = model_new_stream(model_current_context(), NULL);
     return 0;
 }
 
-int cuStreamDestroy_v2(void *handle) {
-    struct stream *older = atomic_exchange(&spare, (struct stream *)handle);
+int cuStreamCreateWithPriority(void **handle, unsigned flags, int priority) {
+    ENTER_IN_CONTEXT();
+    (void)flags, (void)priority;
+    *handle = model_new_stream(model_current_context(), NULL);
+    return 0;
+}
+
+static int destroy_stream(void *arguments) {
+    struct stream_memory *memory = *(void **)arguments;
+    if (memory->stream.green)
+        memory->stream.green->streams--;
+    struct stream_memory *older = atomic_exchange(&spare, memory);
     if (older)
         model_free(older);
     else
@@ -103,9 +136,32 @@ int cuStreamDestroy_v2(void *handle) {
     return 0;
 }
 
+int cuStreamDestroy_v2(void *handle) {
+    return model_trace(ID_STREAM_DESTROY, destroy_stream, (void *)&handle);
+}
+
+/* For the calls that a capture does not survive. */
+static int require_no_capture(const struct stream *stream) {
+    if (!stream)
+        return FAKE_INVALID_CONTEXT;
+    if (!stream->capture)
+        return 0;
+    stream->capture->invalidated = true;
+    return FAKE_CAPTURE_UNSUPPORTED;
+}
+
 int cuStreamSynchronize(void *handle) {
     ENTER();
-    return model_stream(handle) ? 0 : FAKE_INVALID_CONTEXT;
+    return require_no_capture(model_stream(handle));
+}
+
+int cuStreamGetId(void *handle, unsigned long long *id) {
+    ENTER();
+    const struct stream *stream = model_stream(handle);
+    int code = require_no_capture(stream);
+    if (!code)
+        *id = stream->id;
+    return code;
 }
 
 int cuStreamGetCtx(void *handle, void **context) {
@@ -117,13 +173,19 @@ int cuStreamGetCtx(void *handle, void **context) {
 
 int cuStreamGetGreenCtx(void *handle, void **green) {
     ENTER();
-    *green = replay_setting("all_green", 0) ? handle : NULL;
+    const struct stream *stream = model_stream(handle);
+    if (!stream)
+        return FAKE_INVALID_CONTEXT;
+    *green = stream->green;
     return 0;
 }
 
 int cuStreamIsCapturing(void *handle, int *status) {
     ENTER();
-    *status = handle && replay_setting("capturing", 0);
+    const struct stream *stream = model_stream(handle);
+    if (!stream)
+        return FAKE_INVALID_CONTEXT;
+    *status = stream->capture ? 1 + stream->capture->invalidated : 0;
     return 0;
 }
 
