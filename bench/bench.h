@@ -85,7 +85,7 @@ inline void report_overhead(const char *ours, const char *baseline, Medians medi
 inline void report_speedup(const char *ours, const char *baseline, Medians medians, double goal) {
     const double ratio = medians.baseline / medians.ours;
     print_medians(ours, baseline, medians);
-    printf("%.1f times faster, target at least %.0f: %s\n", ratio, goal,
+    printf("%.2f times faster, target at least %g: %s\n", ratio, goal,
            ratio >= goal ? "met" : "missed");
 }
 

@@ -8,8 +8,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { STATUS_SKIPPED = 77 };
+enum { STATUS_BAD_CALL = 2, STATUS_SKIPPED = 77 };
 
 #define CHECK(call) check_gpushim((call), #call)
 #define CHECK_CUDA(call) check_cuda((call), #call)
@@ -37,6 +38,28 @@ static inline int conclude(bool held, const char *claim) {
     return held ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+/** The FILE of `--csv FILE`, or NULL if there are no arguments. Anything else is a bad call. */
+static inline const char *csv_argument(int argc, char **argv) {
+    if (argc == 3 && strcmp(argv[1], "--csv") == 0)
+        return argv[2];
+    if (argc == 1)
+        return NULL;
+    (void)fprintf(stderr, "usage: %s [--csv FILE]\n", argv[0]);
+    exit(STATUS_BAD_CALL);
+}
+
+static inline FILE *open_csv(const char *path, const char *header) {
+    FILE *file = fopen(path, "w");
+    if (!file || fprintf(file, "%s\n", header) < 0)
+        stop(false, path, "it cannot be written: name a file in a folder that you can write to");
+    return file;
+}
+
+static inline void close_csv(FILE *file, const char *path) {
+    if (fclose(file) != 0)
+        stop(false, path, "it was not written in full: check that the disk has room");
+}
+
 #ifdef __CUDACC__
 static inline void check_cuda(cudaError_t error, const char *call) {
     if (error != cudaSuccess)
@@ -46,7 +69,7 @@ static inline void check_cuda(cudaError_t error, const char *call) {
 }
 
 /** Makes the first NVIDIA GPU current and returns it. */
-static inline gpushim_device *use_first_gpu() {
+static inline gpushim_device *use_first_gpu(bool announce = true) {
     gpushim_device *device = nullptr;
     CHECK(gpushim_device_get(GPUSHIM_NVIDIA, 0, &device));
     CHECK_CUDA(cudaSetDevice(0));
@@ -55,7 +78,8 @@ static inline gpushim_device *use_first_gpu() {
     gpushim_driver_info driver = {};
     driver.size = sizeof driver;
     CHECK(gpushim_driver_describe(GPUSHIM_NVIDIA, &driver));
-    printf("%s, driver %s\n", gpushim_device_name(device), driver.version);
+    if (announce)
+        printf("%s, driver %s\n", gpushim_device_name(device), driver.version);
     return device;
 }
 

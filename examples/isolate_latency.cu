@@ -1,5 +1,6 @@
 // The latency of a short kernel beside a job that fills the GPU: sharing its SMs, with stream
 // priority, and on SMs of its own. The exit status depends on where kernels ran, never on time.
+// With --csv FILE it also writes the table for tools/plot_benchmarks.py.
 #include "check.h"
 
 #include <gpushim/device.h>
@@ -76,6 +77,14 @@ static void print_table(std::vector<Scenario> &scenarios) {
            ratio <= target_ratio ? "met" : "missed");
 }
 
+static void write_csv(const char *path, gpushim_device *device, std::vector<Scenario> &scenarios) {
+    FILE *file = open_csv(path, "gpu,scenario,median_us,p99_us");
+    for (Scenario &scenario : scenarios)
+        (void)fprintf(file, "\"%s\",%s,%.1f,%.1f\n", gpushim_device_name(device), scenario.name,
+                      scenario.percentile(50), scenario.percentile(99));
+    close_csv(file, path);
+}
+
 static bool stayed_apart(const unsigned *device_users, int sm_count,
                          const gpushim_partition *reserved) {
     std::vector<unsigned> users(sm_count + 1);
@@ -88,7 +97,8 @@ static bool stayed_apart(const unsigned *device_users, int sm_count,
     return inside == BY_SHORT_KERNEL && outside == BY_JOB;
 }
 
-int main() {
+int main(int argc, char **argv) {
+    const char *csv = csv_argument(argc, argv);
     gpushim_device *device = use_first_gpu();
     int tpc_count = 0;
     int sms_per_tpc = 0;
@@ -132,6 +142,8 @@ int main() {
         }
     }
     print_table(scenarios);
+    if (csv)
+        write_csv(csv, device, scenarios);
     const bool held = stayed_apart(users, sm_count, reserved);
 
     CHECK_CUDA(cudaFree(users));

@@ -1,7 +1,8 @@
 include_guard(GLOBAL)
 
 # Builds one program from each C and CUDA file of the current folder, as the target
-# <prefix>_<name>, and lists the names in <result>.
+# <prefix>_<name>, and lists the names in <result>. A program named gemm* gets cuBLAS, and is left
+# out where the toolkit has none.
 function(gpushim_add_programs prefix result)
   set(patterns *.c)
   if(GPUSHIM_HAVE_CUDA)
@@ -9,9 +10,14 @@ function(gpushim_add_programs prefix result)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
 
+  file(RELATIVE_PATH library_folder "${CMAKE_CURRENT_BINARY_DIR}" "${PROJECT_BINARY_DIR}/lib")
+
   set(names "")
   foreach(source IN LISTS sources)
     get_filename_component(name "${source}" NAME_WE)
+    if(name MATCHES "^gemm" AND NOT TARGET CUDA::cublas)
+      continue()
+    endif()
     set(target ${prefix}_${name})
     list(APPEND names ${name})
     add_executable(${target} "${source}")
@@ -24,7 +30,11 @@ function(gpushim_add_programs prefix result)
       RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
       BUILD_WITH_INSTALL_RPATH ON
       INSTALL_RPATH_USE_LINK_PATH OFF
-      INSTALL_RPATH "$ORIGIN/../lib")
+      INSTALL_RPATH "$ORIGIN/${library_folder}")
+    if(name MATCHES "^gemm")
+      target_link_libraries(${target} PRIVATE CUDA::cublas)
+      set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+    endif()
     if(source MATCHES "\\.cu$")
       set_target_properties(${target} PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY Static)
       target_compile_options(${target} PRIVATE -Xcompiler=-Wall,-Wextra)
