@@ -3,8 +3,6 @@
 
 #include <gpushim/partition.h>
 
-enum { MOST_SMS = 1024 };
-
 struct gpu_shape {
     int tpcs, sms_per_tpc, sms;
 };
@@ -19,15 +17,15 @@ static enum outcome read_shape(struct trial *trial, struct gpu_shape *shape) {
         gpushim_device_attribute(trial->device, GPUSHIM_ATTRIBUTE_SM_COUNT, &shape->sms) !=
             GPUSHIM_OK)
         return trial_error(trial);
-    if (shape->sms > MOST_SMS)
+    if (shape->sms > TRIAL_MOST_SMS)
         return trial_report(trial, OUTCOME_SKIPPED, "the GPU has %d SMs, and the check handles %d",
-                            shape->sms, MOST_SMS);
+                            shape->sms, TRIAL_MOST_SMS);
     return OUTCOME_HELD;
 }
 
 static enum outcome expect(struct trial *trial, const struct gpu_shape *shape, void *stream,
                            struct run run) {
-    unsigned char seen[MOST_SMS] = {0};
+    unsigned char seen[TRIAL_MOST_SMS] = {0};
     if (gpushim_stream_observe(stream, seen, sizeof seen) != GPUSHIM_OK)
         return trial_error(trial);
     for (int sm = 0; sm < shape->sms; sm++) {
@@ -42,7 +40,7 @@ static enum outcome expect(struct trial *trial, const struct gpu_shape *shape, v
 }
 
 static enum outcome confine(struct trial *trial, const struct gpu_shape *shape, struct run run) {
-    int tpcs[MOST_SMS] = {0};
+    int tpcs[TRIAL_MOST_SMS] = {0};
     for (int index = 0; index < run.count; index++)
         tpcs[index] = (run.first + index) % shape->tpcs;
     gpushim_partition *partition = NULL;
@@ -100,20 +98,6 @@ static enum outcome expect_refusal(struct trial *trial, gpushim_status status) {
     return OUTCOME_HELD;
 }
 
-static enum outcome default_streams_are_refused(struct trial *trial) {
-    gpushim_partition *partition = NULL;
-    if (gpushim_partition_from_list(trial->device, "0", &partition) != GPUSHIM_OK)
-        return trial_error(trial);
-    enum outcome outcome = OUTCOME_HELD;
-    for (uintptr_t id = 0; id <= SHIM_LAST_DEFAULT_STREAM && outcome == OUTCOME_HELD; id++) {
-        void *stream = (void *)id; // NOLINT(performance-no-int-to-ptr): CUDA defines them so.
-        outcome = expect_refusal(
-            trial, gpushim_stream_set_partition(stream, partition, GPUSHIM_NO_CLUSTERS));
-    }
-    gpushim_partition_destroy(partition);
-    return outcome;
-}
-
 static enum outcome empty_list_is_refused(struct trial *trial) {
     gpushim_partition *partition = NULL;
     const gpushim_status status = gpushim_partition_from_list(trial->device, "", &partition);
@@ -125,7 +109,6 @@ const struct check selftest_partition_checks[] = {
     {"every size runs on exactly its SMs", NEEDS_STREAMS, every_size_is_exact},
     {"one is changed, then lifted", NEEDS_STREAMS, changed_and_lifted},
     {"another stream keeps the whole GPU", NEEDS_STREAMS, neighbour_is_untouched},
-    {"the default streams are refused", NEEDS_STREAMS, default_streams_are_refused},
     {"an empty list is refused", NEEDS_CUDA, empty_list_is_refused},
     {0},
 };

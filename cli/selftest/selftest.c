@@ -16,15 +16,22 @@ static const char usage[] =
     "Exit status: 0 if no check failed, 1 if one did or there is no GPU, 2 for a bad call.\n";
 
 /* A context stays current from the first check that needs streams, so those that must run
- * without one come first. */
+ * without one come first. The hook stays once it is installed, so it comes last. */
 static const struct feature {
     const char *name;
     const struct check *checks;
 } features[] = {
-    {"attributes", selftest_attribute_checks}, {"quirks", selftest_quirk_checks},
-    {"contexts", selftest_context_checks},     {"tensor maps", selftest_tensor_map_checks},
-    {"partitions", selftest_partition_checks}, {"gate", selftest_gate_checks},
+    {"attributes", selftest_attribute_checks},
+    {"quirks", selftest_quirk_checks},
+    {"contexts", selftest_context_checks},
+    {"tensor maps", selftest_tensor_map_checks},
+    {"partitions", selftest_partition_checks},
+    {"gate", selftest_gate_checks},
     {"device waits", selftest_wait_checks},
+    {"topology", selftest_topology_checks},
+    {"planner", selftest_planner_checks},
+    {"green contexts", selftest_green_checks},
+    {"hook", selftest_hook_checks},
 };
 
 static const struct vendor {

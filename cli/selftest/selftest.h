@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "driver/context.h"
 
-#include <gpushim/attributes.h>
+#include <gpushim/partition.h>
 
 enum outcome { OUTCOME_HELD, OUTCOME_FAILED, OUTCOME_SKIPPED, OUTCOME_COUNT };
 
@@ -18,7 +18,13 @@ enum needs {
     NEEDS_KERNELS  /* kernels.cu loaded, and zeroed mapped memory */
 };
 
-enum { TRIAL_STREAMS = 2, TRIAL_MAPPED_BYTES = 4096, TRIAL_DETAIL_SIZE = 1024 };
+enum {
+    TRIAL_STREAMS = 2,
+    TRIAL_PARTITIONS = 2,
+    TRIAL_MOST_SMS = 1024,
+    TRIAL_MAPPED_BYTES = 4096,
+    TRIAL_DETAIL_SIZE = 1024
+};
 
 /* One GPU under test. */
 struct trial {
@@ -32,6 +38,7 @@ struct trial {
 
     /* Made for one check, and freed by trial_tidy. */
     void *streams[TRIAL_STREAMS];
+    gpushim_partition *partitions[TRIAL_PARTITIONS]; /* for a check that makes some */
     void *mapped;
     uint64_t mapped_address; /* `mapped` as kernels see it */
     uint64_t memory;         /* device memory, for a check that allocates some */
@@ -52,6 +59,10 @@ extern const struct check selftest_tensor_map_checks[];
 extern const struct check selftest_partition_checks[];
 extern const struct check selftest_gate_checks[];
 extern const struct check selftest_wait_checks[];
+extern const struct check selftest_topology_checks[];
+extern const struct check selftest_planner_checks[];
+extern const struct check selftest_green_checks[];
+extern const struct check selftest_hook_checks[];
 
 gpushim_status trial_prepare(struct trial *trial, enum needs needs);
 void trial_tidy(struct trial *trial);
@@ -67,5 +78,18 @@ trial_report(struct trial *trial, enum outcome outcome, const char *format, ...)
 
 /* Fails the check with gpushim_last_error as the cause. */
 enum outcome trial_error(struct trial *trial);
+
+/* As trial_error, but a status of UNSUPPORTED skips the check. */
+enum outcome trial_refused(struct trial *trial, gpushim_status status);
+
+/* Fills `partitions` with two disjoint halves of the GPU. */
+enum outcome trial_halve(struct trial *trial, unsigned flags);
+
+/* Holds if a kernel on the stream runs on exactly the partition; for NULL, on all SMs. */
+enum outcome trial_expect(struct trial *trial, void *stream, const gpushim_partition *partition);
+
+/* The same verdict on SMs that were already seen: TRIAL_MOST_SMS flags. */
+enum outcome trial_compare(struct trial *trial, const unsigned char *seen,
+                           const gpushim_partition *partition);
 
 #endif

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 
+#include <gpushim/plan.h>
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +91,10 @@ void trial_tidy(struct trial *trial) {
         (void)SHIM_CU_QUIETLY(stream_destroy, trial->streams[index]);
         trial->streams[index] = NULL;
     }
+    for (int index = 0; index < TRIAL_PARTITIONS; index++) {
+        gpushim_partition_destroy(trial->partitions[index]);
+        trial->partitions[index] = NULL;
+    }
     if (trial->mapped)
         (void)SHIM_CU_QUIETLY(host_free, trial->mapped);
     if (trial->memory)
@@ -124,4 +130,43 @@ enum outcome trial_report(struct trial *trial, enum outcome outcome, const char 
 
 enum outcome trial_error(struct trial *trial) {
     return trial_report(trial, OUTCOME_FAILED, "%s", gpushim_last_error());
+}
+
+enum outcome trial_refused(struct trial *trial, gpushim_status status) {
+    const bool skipped = status == GPUSHIM_ERROR_UNSUPPORTED;
+    return trial_report(trial, skipped ? OUTCOME_SKIPPED : OUTCOME_FAILED, "%s",
+                        gpushim_last_error());
+}
+
+enum outcome trial_halve(struct trial *trial, unsigned flags) {
+    int tpcs = 0;
+    if (gpushim_device_tpcs(trial->device, &tpcs, NULL) != GPUSHIM_OK)
+        return trial_error(trial);
+    if (tpcs < 2)
+        return trial_report(trial, OUTCOME_SKIPPED, "the GPU has only one TPC");
+    const int counts[TRIAL_PARTITIONS] = {tpcs / 2, tpcs - tpcs / 2};
+    const gpushim_plan plan = {
+        .size = sizeof plan, .count = TRIAL_PARTITIONS, .tpc_counts = counts, .flags = flags};
+    const gpushim_status status = gpushim_partition_split(trial->device, &plan, trial->partitions);
+    return status == GPUSHIM_OK ? OUTCOME_HELD : trial_refused(trial, status);
+}
+
+enum outcome trial_compare(struct trial *trial, const unsigned char *seen,
+                           const gpushim_partition *partition) {
+    int sms = 0;
+    if (gpushim_device_attribute(trial->device, GPUSHIM_ATTRIBUTE_SM_COUNT, &sms) != GPUSHIM_OK)
+        return trial_error(trial);
+    for (int sm = 0; sm < sms && sm < TRIAL_MOST_SMS; sm++)
+        if ((seen[sm] != 0) != (!partition || gpushim_partition_has_sm(partition, sm)))
+            return trial_report(trial, OUTCOME_FAILED, "with TPCs %s allowed, the kernel %s SM %d",
+                                partition ? gpushim_partition_list(partition) : "all",
+                                seen[sm] ? "ran on" : "missed", sm);
+    return OUTCOME_HELD;
+}
+
+enum outcome trial_expect(struct trial *trial, void *stream, const gpushim_partition *partition) {
+    unsigned char seen[TRIAL_MOST_SMS] = {0};
+    if (gpushim_stream_observe(stream, seen, sizeof seen) != GPUSHIM_OK)
+        return trial_error(trial);
+    return trial_compare(trial, seen, partition);
 }
