@@ -55,6 +55,7 @@ if(GPUSHIM_CUDA AND NOT GPUSHIM_SANITIZE AND (GPUSHIM_EXAMPLES OR GPUSHIM_TESTS)
 endif()
 
 add_subdirectory(src)
+add_subdirectory(helper)
 include(cmake/Package.cmake)
 if(GPUSHIM_TESTS)
     enable_testing()

@@ -36,7 +36,7 @@ template <typename Call> double nanoseconds_per_call(int calls, Call call) {
 }
 
 inline double median(std::vector<double> samples) {
-    const auto middle = samples.begin() + samples.size() / 2;
+    const auto middle = samples.begin() + (samples.end() - samples.begin()) / 2;
     std::nth_element(samples.begin(), middle, samples.end());
     return *middle;
 }

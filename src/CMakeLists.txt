@@ -4,6 +4,15 @@ set_target_properties(gpushim_objects PROPERTIES
     POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
 target_include_directories(gpushim_objects PRIVATE . ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(gpushim_objects PRIVATE GPUSHIM_NO_CUDA_H)
+
+# Where a program that links the static library finds the helper, failing nearer places. As part of
+# another project the library is not installed, so there it is the build tree.
+if(PROJECT_IS_TOP_LEVEL)
+    set(home ${CMAKE_INSTALL_PREFIX})
+else()
+    set(home ${PROJECT_BINARY_DIR})
+endif()
+set_property(SOURCE base/prefix.c PROPERTY COMPILE_DEFINITIONS SHIM_HOME="${home}")
 target_link_libraries(gpushim_objects PRIVATE gpushim_warnings)
 
 add_library(gpushim SHARED $<TARGET_OBJECTS:gpushim_objects>)

@@ -47,3 +47,53 @@ def stream_offsets(path: Path) -> str:
     lines = ["const struct shim_field_row shim_field_rows[] = {", *rows, "};"]
     lines.append(f"const size_t shim_field_row_count = {len(rows)};")
     return c_file("data/stream-offsets.toml", "driver/stream_field.h", lines)
+
+
+DESCRIPTOR_BYTES = 384
+MASK_BITS = 256
+MASK_RUNS = 3
+POSITIONS = ("valid_bit", "type_bit", "cluster_byte", "cooperative_byte")
+
+
+def check_pair(where: str, value: object, high: int) -> list[int]:
+    if not isinstance(value, list) or len(value) != 2:
+        raise DataError(f"{where} is {value!r}; it must be a pair of numbers")
+    return [check_integer(where, each, 0, high) for each in value]
+
+
+def layout_in_c(where: str, entry: object) -> str:
+    required = ("name", "capabilities", "version_byte", "versions", "mask")
+    table = check_keys(where, entry, required, POSITIONS)
+    name = check_text(f"{where}: name", table["name"], r"[\w-]{1,15}", "a word such as V04_00")
+    where = f"{where} {name}"
+    bits = DESCRIPTOR_BYTES * 8
+    if not isinstance(table["mask"], list):
+        raise DataError(f"{where}: mask is {table['mask']!r}; it must be a list of pairs")
+    runs = [check_pair(f"{where}: mask", run, bits) for run in table["mask"]]
+    total = sum(count for _, count in runs)
+    if len(runs) > MASK_RUNS or total > MASK_BITS or any(sum(run) > bits for run in runs):
+        raise DataError(f"{where}: mask may have {MASK_RUNS} runs and {MASK_BITS} bits in all")
+    if len({key in table for key in POSITIONS[1:]}) > 1:
+        raise DataError(f"{where} must have all of {', '.join(POSITIONS[1:])}, or none")
+    numbers = [
+        *check_pair(f"{where}: capabilities", table["capabilities"], 999),
+        check_integer(f"{where}: version_byte", table["version_byte"], 0, DESCRIPTOR_BYTES - 1),
+        *check_pair(f"{where}: versions", table["versions"], 255),
+        total,
+    ]
+    for key in POSITIONS:
+        high = bits - 3 if key.endswith("bit") else DESCRIPTOR_BYTES - 6
+        numbers.append(check_integer(f"{where}: {key}", table.get(key, -1), -1, high))
+    mask = ", ".join(f"{{{first}, {count}}}" for first, count in runs or [[0, 0]])
+    return f"    {{{c_string(name)}, {', '.join(map(str, numbers))}, {{{mask}}}}},"
+
+
+def launch_layouts(path: Path) -> str:
+    table = check_keys(str(path), load(path), ("oldest_driver", "layout"))
+    where = f"{path}: layout"
+    rows = [layout_in_c(where, entry) for entry in check_list(where, table["layout"])]
+    oldest = driver_number(f"{path}: oldest_driver", table["oldest_driver"])
+    lines = ["const struct shim_launch_layout shim_launch_layouts[] = {", *rows, "};"]
+    lines.append(f"const size_t shim_launch_layout_count = {len(rows)};")
+    lines.append(f"const int shim_oldest_hookable_driver = {oldest};")
+    return c_file("data/launch-layouts.toml", "driver/launch_layout.h", lines)

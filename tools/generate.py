@@ -18,6 +18,9 @@ def outputs(data: Path) -> dict[str, str]:
         "src/generated/stream_offsets.c": driver_tables.stream_offsets(
             data / "stream-offsets.toml"
         ),
+        "src/generated/launch_layouts.c": driver_tables.launch_layouts(
+            data / "launch-layouts.toml"
+        ),
     }
 
 

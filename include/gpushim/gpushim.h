@@ -4,9 +4,13 @@
 
 #include <gpushim/attributes.h>
 #include <gpushim/gate.h>
+#include <gpushim/hook.h>
 #include <gpushim/partition.h>
+#include <gpushim/plan.h>
 #include <gpushim/quirks.h>
 #include <gpushim/status.h>
+#include <gpushim/stream.h>
 #include <gpushim/tensor_map.h>
+#include <gpushim/topology.h>
 
 #endif

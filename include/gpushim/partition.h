@@ -47,12 +47,36 @@ GPUSHIM_API int gpushim_partition_sm_count(const gpushim_partition *partition);
 /** 1 if the SM with this %smid is in the partition, otherwise 0. */
 GPUSHIM_API int gpushim_partition_has_sm(const gpushim_partition *partition, int sm);
 
-/** Confines a CUDA stream's later launches to a partition, in place of any earlier one. `flags` is
- * 0 or GPUSHIM_NO_CLUSTERS. Do not call it while another thread launches on the same stream.
+/** The partition's device; NULL for NULL. */
+GPUSHIM_API gpushim_device *gpushim_partition_device(const gpushim_partition *partition);
+
+/** The most blocks that a cluster can have and be sure to fit: the partition's SMs in one GPC, 16
+ * at most. It is 0 on a GPU without clusters. The first call for a device may calibrate it. */
+GPUSHIM_API gpushim_status gpushim_partition_largest_cluster(const gpushim_partition *partition,
+                                                             int *blocks);
+
+/** What a launch needs at once. Zero it, then set `size` to sizeof(gpushim_launch). */
+typedef struct gpushim_launch {
+    size_t size;
+    int cluster_blocks;     /**< Blocks in one cluster; 0 without clusters. */
+    int cooperative_blocks; /**< Blocks of a grid that must all run at once; otherwise 0. */
+    int blocks_per_sm;      /**< From cudaOccupancyMaxActiveBlocksPerMultiprocessor; 0 means 1. */
+} gpushim_launch;
+
+/** Sets `fits` to 1 if the launch is sure to fit the partition, and otherwise to 0. */
+GPUSHIM_API gpushim_status gpushim_partition_fits(const gpushim_partition *partition,
+                                                  const gpushim_launch *launch, int *fits);
+
+/** Confines a CUDA stream's later launches to a partition, in place of any earlier one. A graph
+ * captured on the stream keeps the partition of that moment. `flags` is 0 or GPUSHIM_NO_CLUSTERS.
  *
- * The first call for a device confirms the driver's layout with a probe kernel, and fails with
- * UNCONFIRMED if it cannot. Default streams and streams of green contexts are refused. A failed
- * call leaves the stream as it was. */
+ * A cluster that fits no GPC of the partition hangs the GPU. So one that cannot hold a cluster of 8
+ * fails with UNSUPPORTED, unless the guard is on or `flags` has GPUSHIM_NO_CLUSTERS. Without the
+ * guard, do not call this while another thread launches on the same stream.
+ *
+ * The first call for a device calibrates it, and fails with UNCONFIRMED if that finds no field.
+ * A default stream needs the launch hook (see gpushim/hook.h), and the first call for it waits for
+ * its work. Streams of green contexts are refused. A failed call leaves the stream as it was. */
 GPUSHIM_API gpushim_status gpushim_stream_set_partition(void *stream,
                                                         const gpushim_partition *partition,
                                                         unsigned flags);

@@ -41,7 +41,8 @@ typedef enum gpushim_status {
  * leaves it alone. The library owns the text, and the thread's next failure replaces it. */
 GPUSHIM_API const char *gpushim_last_error(void);
 
-/** The CUresult or hipError_t behind this thread's latest failure, or 0 if no driver call failed. */
+/** The CUresult or hipError_t behind this thread's latest failure, or 0 if no driver call failed.
+ */
 GPUSHIM_API int gpushim_last_driver_code(void);
 
 /** A status as one stable word, such as "no-driver". The text is static. */

@@ -4,6 +4,7 @@
 
 #include <gpushim/quirks.h>
 
+#include "base/once.h"
 #include "driver/identity.h"
 #include "quirks/facts.h"
 
@@ -23,7 +24,8 @@ struct gpushim_device {
     int ordinal;
     int handle; /* CUdevice, or HIP's ordinal */
     struct shim_identity identity;
-    _Atomic(struct shim_die *) die; /* owned by src/partition */
+    struct shim_once calibrated;
+    _Atomic(struct shim_die *) die; /* owned by src/calibration */
 };
 
 /* The version of a loaded driver, dotted. */

@@ -30,12 +30,11 @@ gpushim_status shim_cuda_check(size_t offset, int code) {
                             symbol_at(offset)->name, shim_cuda_error_name(code), code);
 }
 
-gpushim_status shim_cuda_missing(size_t offset) {
+void shim_cuda_note_missing(size_t offset) {
     const struct shim_symbol *symbol = symbol_at(offset);
-    return shim_fail(GPUSHIM_ERROR_DRIVER_TOO_OLD,
-                     "%s (CUDA %d.%d) has no %s, which came with CUDA %d.%d; upgrade the driver",
-                     shim_cuda.library.path, SHIM_CUDA_DOTTED(shim_cuda.version), symbol->name,
-                     SHIM_CUDA_DOTTED(symbol->since));
+    shim_set_error(0, "%s (CUDA %d.%d) has no %s, which came with CUDA %d.%d; upgrade the driver",
+                   shim_cuda.library.path, SHIM_CUDA_DOTTED(shim_cuda.version), symbol->name,
+                   SHIM_CUDA_DOTTED(symbol->since));
 }
 
 static gpushim_status fail_stub(void) {

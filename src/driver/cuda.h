@@ -26,7 +26,8 @@ gpushim_status shim_cuda_start(int *device_count);
 gpushim_status shim_cuda_check(size_t offset, int code);
 
 /* Says which driver would provide the function at `offset`. */
-gpushim_status shim_cuda_missing(size_t offset);
+void shim_cuda_note_missing(size_t offset);
+#define shim_cuda_missing(offset) (shim_cuda_note_missing(offset), GPUSHIM_ERROR_DRIVER_TOO_OLD)
 
 #define SHIM_CUDA_OFFSET(member) offsetof(struct shim_cuda, member)
 

@@ -32,6 +32,17 @@
     X(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)              \
     X(CU_DEVICE_ATTRIBUTE_CLUSTER_LAUNCH, 120)                      \
     X(CU_DEVICE_ATTRIBUTE_TENSOR_MAP_ACCESS_SUPPORTED, 127)         \
+    X(CU_LAUNCH_ATTRIBUTE_COOPERATIVE, 2)                           \
+    X(CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, 4)                     \
+    X(CU_GRAPH_NODE_TYPE_KERNEL, 0)                                 \
+    X(CU_GRAPH_NODE_TYPE_MEMCPY, 1)                                 \
+    X(CU_GRAPH_NODE_TYPE_MEMSET, 2)                                 \
+    X(CU_GRAPH_NODE_TYPE_GRAPH, 4)                                  \
+    X(CU_GRAPH_NODE_TYPE_CONDITIONAL, 13)                           \
+    X(CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH, 4)                 \
+    X(CU_DEV_RESOURCE_TYPE_SM, 1)                                   \
+    X(CU_DEV_SM_RESOURCE_SPLIT_IGNORE_SM_COSCHEDULING, 1)           \
+    X(CU_GREEN_CTX_DEFAULT_STREAM, 1)                               \
     X(CU_STREAM_NON_BLOCKING, 1)                                    \
     X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                            \
     X(CU_MEMHOSTALLOC_DEVICEMAP, 2)                                 \
@@ -60,6 +71,32 @@ enum {
 
 /* NULL, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD; HIP uses the same three values. */
 enum { SHIM_LAST_DEFAULT_STREAM = 2 };
+
+/* CUlaunchAttribute */
+struct shim_launch_attribute {
+    int id;
+    union {
+        uint64_t room[8];
+        int cooperative;
+        unsigned cluster[3];
+    } value;
+};
+
+/* CUlaunchConfig */
+struct shim_launch_config {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    struct shim_launch_attribute *attributes;
+    unsigned attribute_count;
+};
+
+/* CUdevResource */
+struct shim_device_resource {
+    int type;
+    unsigned char internal[92];
+    unsigned sm_count;
+    unsigned char rest[44];
+};
 
 /* Member, exported name, first driver with that ABI, need, parameters. All return a CUresult.
  * Exported names are looked up directly, so drivers from before cuGetProcAddress work too. */
@@ -99,6 +136,33 @@ enum { SHIM_LAST_DEFAULT_STREAM = 2 };
     X(launch, cuLaunchKernel, 4000, OPTIONAL, \
       (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, \
        void **, void **)) \
+    X(launch_ex, cuLaunchKernelEx, 11060, OPTIONAL, \
+      (const struct shim_launch_config *, void *, void **, void **)) \
+    X(device_uuid, cuDeviceGetUuid, 9020, OPTIONAL, (void *, int)) \
+    X(device_uuid_v2, cuDeviceGetUuid_v2, 11040, OPTIONAL, (void *, int)) \
+    X(export_table, cuGetExportTable, 3000, OPTIONAL, (const void **, const void *)) \
+    X(stream_create_with_priority, cuStreamCreateWithPriority, 5050, OPTIONAL, \
+      (void **, unsigned, int)) \
+    X(stream_id, cuStreamGetId, 12000, OPTIONAL, (void *, unsigned long long *)) \
+    X(graph_create, cuGraphCreate, 10000, OPTIONAL, (void **, unsigned)) \
+    X(graph_destroy, cuGraphDestroy, 10000, OPTIONAL, (void *)) \
+    X(graph_nodes, cuGraphGetNodes, 10000, OPTIONAL, (void *, void **, size_t *)) \
+    X(node_type, cuGraphNodeGetType, 10000, OPTIONAL, (void *, int *)) \
+    X(node_child_graph, cuGraphChildGraphNodeGetGraph, 10000, OPTIONAL, (void *, void **)) \
+    X(node_attribute, cuGraphKernelNodeGetAttribute, 11000, OPTIONAL, (void *, int, void *)) \
+    X(node_is_enabled, cuGraphNodeGetEnabled, 11060, OPTIONAL, (void *, void *, unsigned *)) \
+    X(node_enable, cuGraphNodeSetEnabled, 11060, OPTIONAL, (void *, void *, unsigned)) \
+    X(device_resource, cuDeviceGetDevResource, 12040, OPTIONAL, \
+      (int, struct shim_device_resource *, int)) \
+    X(resource_split, cuDevSmResourceSplitByCount, 12040, OPTIONAL, \
+      (struct shim_device_resource *, unsigned *, const struct shim_device_resource *, \
+       struct shim_device_resource *, unsigned, unsigned)) \
+    X(resource_describe, cuDevResourceGenerateDesc, 12040, OPTIONAL, \
+      (void **, struct shim_device_resource *, unsigned)) \
+    X(green_create, cuGreenCtxCreate, 12040, OPTIONAL, (void **, void *, int, unsigned)) \
+    X(green_destroy, cuGreenCtxDestroy, 12040, OPTIONAL, (void *)) \
+    X(green_stream_create, cuGreenCtxStreamCreate, 12050, OPTIONAL, \
+      (void **, void *, unsigned, int)) \
     X(encode_tiled, cuTensorMapEncodeTiled, 12000, OPTIONAL, \
       (void *, int, uint32_t, void *, const uint64_t *, const uint64_t *, const uint32_t *, \
        const uint32_t *, int, int, int, int)) \

@@ -46,6 +46,11 @@ enum {
     X(peek_last_error, hipPeekAtLastError, 4, OPTIONAL, (void)) \
     X(current_device, hipGetDevice, 4, OPTIONAL, (int *)) \
     X(stream_device, hipGetStreamDeviceId, 4, OPTIONAL, (void *)) \
+    X(select_device, hipSetDevice, 4, OPTIONAL, (int)) \
+    X(masked_stream_create, hipExtStreamCreateWithCUMask, 4, OPTIONAL, \
+      (void **, uint32_t, const uint32_t *)) \
+    X(stream_mask, hipExtStreamGetCUMask, 4, OPTIONAL, (void *, uint32_t, uint32_t *)) \
+    X(stream_destroy, hipStreamDestroy, 4, OPTIONAL, (void *)) \
     X(device_name, hipDeviceGetName, 4, OPTIONAL, (char *, int, int)) \
     X(device_memory, hipDeviceTotalMem, 4, OPTIONAL, (size_t *, int)) \
     X(properties_r0000, hipGetDeviceProperties, 4, OPTIONAL, (void *, int)) \

@@ -1,5 +1,6 @@
 #include "driver/sm_probe.h"
 
+#include "base/error.h"
 #include "driver/cuda.h"
 
 #include <string.h>
@@ -13,39 +14,54 @@ enum {
 
 _Static_assert(SHIM_SET_CAPACITY == 512, "the kernel bounds %smid by this number");
 
-/* seen[%smid] = 1, then a wait that the SM's clock bounds. Any driver from CUDA 5.5 on takes it. */
-static const char kernel[] =
+// clang-format off
+/* A kernel whose first thread in each block runs `note`, and which then waits for a time that the
+ * SM's clock bounds. */
+#define KERNEL(name, note) \
+    ".visible .entry " name "(.param .u64 results, .param .u64 cycles) {\n" \
+    "  .reg .pred %mine, %early;\n" \
+    "  .reg .u32 %sm, %thread, %word;\n" \
+    "  .reg .u64 %slot, %offset, %limit, %start, %now;\n" \
+    "  mov.u32 %sm, %smid;\n" \
+    "  mov.u32 %thread, %tid.x;\n" \
+    "  setp.eq.u32 %mine, %thread, 0;\n" \
+    "  ld.param.u64 %slot, [results];\n" \
+    "  cvta.to.global.u64 %slot, %slot;\n" \
+    note \
+    "  ld.param.u64 %limit, [cycles];\n" \
+    "  mov.u64 %start, %clock64;\n" \
+    "dwell:\n" \
+    "  mov.u64 %now, %clock64;\n" \
+    "  sub.u64 %now, %now, %start;\n" \
+    "  setp.lt.u64 %early, %now, %limit;\n" \
+    "  @%early bra dwell;\n" \
+    "  ret;\n" \
+    "}\n"
+
+/* Any driver from CUDA 5.5 on takes this. */
+static const char kernels[] =
     ".version 3.2\n"
     ".target sm_30\n"
     ".address_size 64\n"
-    ".visible .entry gpushim_mark(.param .u64 seen, .param .u64 cycles) {\n"
-    "  .reg .pred %mine, %early;\n"
-    "  .reg .u32 %sm, %thread, %one;\n"
-    "  .reg .u64 %slot, %offset, %limit, %start, %now;\n"
-    "  mov.u32 %sm, %smid;\n"
-    "  mov.u32 %thread, %tid.x;\n"
-    "  mov.u32 %one, 1;\n"
-    "  setp.eq.u32 %mine, %thread, 0;\n"
-    "  setp.lt.and.u32 %mine, %sm, 512, %mine;\n"
-    "  ld.param.u64 %slot, [seen];\n"
-    "  cvta.to.global.u64 %slot, %slot;\n"
-    "  cvt.u64.u32 %offset, %sm;\n"
-    "  add.u64 %slot, %slot, %offset;\n"
-    "  @%mine st.global.u8 [%slot], %one;\n"
-    "  ld.param.u64 %limit, [cycles];\n"
-    "  mov.u64 %start, %clock64;\n"
-    "dwell:\n"
-    "  mov.u64 %now, %clock64;\n"
-    "  sub.u64 %now, %now, %start;\n"
-    "  setp.lt.u64 %early, %now, %limit;\n"
-    "  @%early bra dwell;\n"
-    "  ret;\n"
-    "}\n";
+    /* results[%smid] = 1 */
+    KERNEL("gpushim_mark",
+           "  setp.lt.and.u32 %mine, %sm, 512, %mine;\n"
+           "  cvt.u64.u32 %offset, %sm;\n"
+           "  add.u64 %slot, %slot, %offset;\n"
+           "  mov.u32 %word, 1;\n"
+           "  @%mine st.global.u8 [%slot], %word;\n")
+    /* results[block] = %smid, in 16 bits */
+    KERNEL("gpushim_locate",
+           "  mov.u32 %word, %ctaid.x;\n"
+           "  mul.wide.u32 %offset, %word, 2;\n"
+           "  add.u64 %slot, %slot, %offset;\n"
+           "  @%mine st.global.u16 [%slot], %sm;\n");
+// clang-format on
 
 gpushim_status shim_probe_open(struct shim_probe *probe, int sm_count) {
     *probe = (struct shim_probe){.sm_count = sm_count};
     void *results = NULL;
-    gpushim_status status = SHIM_CU(module_load, &probe->module, kernel);
+    gpushim_status status = SHIM_CU(module_load, &probe->module, kernels);
     if (!status)
         status = SHIM_CU(module_function, &probe->mark, probe->module, "gpushim_mark");
     if (!status)
@@ -90,4 +106,35 @@ struct shim_set shim_probe_seen(const struct shim_probe *probe, int row) {
 
 void shim_probe_forget(const struct shim_probe *probe) {
     memset(probe->results, 0, RESULT_BYTES);
+}
+
+gpushim_status shim_probe_locate(const struct shim_probe *probe, int cluster, int clusters,
+                                 const uint16_t **sm_of_block) {
+    struct shim_launch_attribute attribute = {.id = SHIM_CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                              .value.cluster = {(unsigned)cluster, 1, 1}};
+    struct shim_launch_config config = {.grid = {(unsigned)(cluster * clusters), 1, 1},
+                                        .block = {BLOCK_THREADS, 1, 1},
+                                        .stream = probe->stream,
+                                        .attributes = &attribute,
+                                        .attribute_count = 1};
+    uint64_t results = probe->results_on_device, cycles = LEAST_DWELL_CYCLES;
+    void *locate = NULL, *arguments[] = {&results, &cycles};
+    *sm_of_block = (const uint16_t *)(const void *)probe->results;
+    gpushim_status status = SHIM_CU(module_function, &locate, probe->module, "gpushim_locate");
+    if (!status)
+        status = SHIM_CU(launch_ex, &config, locate, arguments, NULL);
+    return status ? status : SHIM_CU(stream_synchronize, probe->stream);
+}
+
+gpushim_status shim_refuse_capture(void *stream) {
+    int capturing = 0;
+    gpushim_status status = shim_cuda.stream_is_capturing
+                                ? SHIM_CU(stream_is_capturing, stream, &capturing)
+                                : GPUSHIM_OK;
+    if (status || !capturing)
+        return status;
+    return shim_fail(
+        GPUSHIM_ERROR_UNSUPPORTED,
+        "the stream is capturing a graph, so a probe cannot run on it; end the capture "
+        "first");
 }

@@ -29,4 +29,12 @@ struct shim_set shim_probe_seen(const struct shim_probe *probe, int row);
 
 void shim_probe_forget(const struct shim_probe *probe);
 
+/* Runs clusters of `cluster` blocks on the unmasked scratch stream, 65536 blocks at most, and gives
+ * the SM of each block. It overwrites the rows. */
+gpushim_status shim_probe_locate(const struct shim_probe *probe, int cluster, int clusters,
+                                 const uint16_t **sm_of_block);
+
+/* Fails if a probe on this stream would be captured into a graph, and not run. */
+gpushim_status shim_refuse_capture(void *stream);
+
 #endif

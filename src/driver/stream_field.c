@@ -55,12 +55,28 @@ void shim_field_write(struct shim_field field, void *object, const struct shim_m
     }
     for (int i = 0; i < mask_words(field.layout); i++)
         store(field, object, position(field.layout, i), mask->words[i]);
+}
+
+bool shim_field_is_enabled(struct shim_field field, const void *object) {
     if (field.layout == SHIM_FIELD_FLAGGED)
-        store(field, object, ENABLED_WORD, 1);
+        return load(field, object, ENABLED_WORD);
+    return !shim_field_is_blank(field, object);
+}
+
+void shim_field_enable(struct shim_field field, void *object, bool enabled) {
+    if (field.layout == SHIM_FIELD_FLAGGED)
+        store(field, object, ENABLED_WORD, enabled);
+}
+
+struct shim_mask shim_field_read(struct shim_field field, const void *object) {
+    struct shim_mask mask = {{0}};
+    for (int i = 0; i < mask_words(field.layout); i++)
+        mask.words[i] = load(field, object, position(field.layout, i));
+    return mask;
 }
 
 void shim_field_clear(struct shim_field field, void *object) {
-    store(field, object, ENABLED_WORD, 0);
+    shim_field_enable(field, object, false);
     for (int i = 0; i < mask_words(field.layout); i++)
         store(field, object, position(field.layout, i), 0);
 }

@@ -29,6 +29,9 @@ struct shim_field_row {
 extern const struct shim_field_row shim_field_rows[];
 extern const size_t shim_field_row_count;
 
+/* The field lies well before this in every known driver. */
+enum { SHIM_FIELD_SEARCH_LIMIT = 0x2000 };
+
 static inline void *shim_stream_object(void *stream) {
     return *(void **)stream;
 }
@@ -41,6 +44,13 @@ bool shim_field_is_blank(struct shim_field field, const void *object);
 /* Whether the two words that follow the field in a fresh stream, from CUDA 13.0 on, are there. */
 bool shim_field_has_landmark(struct shim_field field, const void *object);
 
+/* Whether the driver applies the mask. A flagged field can hold one that the driver ignores. */
+bool shim_field_is_enabled(struct shim_field field, const void *object);
+void shim_field_enable(struct shim_field field, void *object, bool enabled);
+
+struct shim_mask shim_field_read(struct shim_field field, const void *object);
+
+/* Writes the mask, and leaves the flag as it is. */
 void shim_field_write(struct shim_field field, void *object, const struct shim_mask *mask);
 void shim_field_clear(struct shim_field field, void *object);
 

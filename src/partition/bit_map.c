@@ -26,7 +26,7 @@ static gpushim_status run_round(const struct survey *survey, int effort) {
         if (status)
             break;
         struct shim_mask mask = {{0}};
-        shim_mask_disable(&mask, bit);
+        shim_mask_set(&mask, bit);
         survey->masker->apply(survey->masker->state, &mask);
         status = shim_probe_launch(probe, probe->stream, bit, effort);
     }
@@ -104,7 +104,7 @@ int shim_bit_map_mask(const struct shim_bit_map *map, int tpc_count, const struc
             continue;
         if (map->bit_of_tpc[tpc] == SHIM_NO_BIT)
             return tpc;
-        shim_mask_disable(mask, map->bit_of_tpc[tpc]);
+        shim_mask_set(mask, map->bit_of_tpc[tpc]);
     }
     return -1;
 }

@@ -6,25 +6,12 @@
 #include "driver/context.h"
 #include "driver/sm_probe.h"
 
-static gpushim_status refuse_capture(void *stream) {
-    int capturing = 0;
-    gpushim_status status = shim_cuda.stream_is_capturing
-                                ? SHIM_CU(stream_is_capturing, stream, &capturing)
-                                : GPUSHIM_OK;
-    if (status || !capturing)
-        return status;
-    return shim_fail(
-        GPUSHIM_ERROR_UNSUPPORTED,
-        "the stream is capturing a graph, so a probe cannot run on it; end the capture "
-        "first");
-}
-
 static gpushim_status observe(void *stream, int sm_count, struct shim_set *sms) {
     struct shim_context scope;
     struct shim_probe probe = {0};
     gpushim_status status = shim_context_enter_stream(&scope, stream);
     if (!status)
-        status = refuse_capture(stream);
+        status = shim_refuse_capture(stream);
     if (!status)
         status = shim_probe_open(&probe, sm_count);
     if (!status)

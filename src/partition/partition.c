@@ -8,6 +8,12 @@
 gpushim_status shim_partition_create(gpushim_device *device, const struct shim_shape *shape,
                                      const struct shim_set *tpcs, gpushim_partition **partition) {
     char list[SHIM_SET_LIST_SIZE];
+    struct shim_set usable = shim_usable_tpcs(device, shape);
+    struct shim_set outside = shim_set_difference(tpcs, &usable);
+    if (shim_set_count(&outside))
+        return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
+                         "TPC %d is outside what `gpushim run` gave this process; choose from %s",
+                         shim_set_next(&outside, 0), shim_set_format(&usable, list, sizeof list));
     size_t list_size = strlen(shim_set_format(tpcs, list, sizeof list)) + 1;
     gpushim_partition *made = calloc(1, sizeof *made + list_size);
     if (!made)
@@ -22,10 +28,21 @@ gpushim_status shim_partition_create(gpushim_device *device, const struct shim_s
 
 static gpushim_status prepare(void *argument) {
     gpushim_partition *partition = argument;
+    if (gpushim_device_vendor(partition->device) == GPUSHIM_AMD)
+        return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                         "HIP fixes a stream's CUs when the stream is made; use "
+                         "gpushim_stream_create");
     gpushim_status status = shim_die_of(partition->device, &partition->die);
     if (status)
         return status;
     const struct shim_die *die = partition->die;
+    if (die->stream.status)
+        return shim_fail(die->stream.status,
+                         "the stream field of this driver is not confirmed (%s), so no stream was "
+                         "touched; gpushim_stream_create can use a green context instead",
+                         die->stream.note);
+    partition->holds_clusters =
+        !die->has_clusters || shim_largest_cluster(die, &partition->tpcs) >= SHIM_PORTABLE_CLUSTER;
     int stray = shim_bit_map_mask(&die->field_bits, die->shape.tpc_count, &partition->tpcs,
                                   &partition->field_mask);
     if (stray < 0)
@@ -39,6 +56,13 @@ static gpushim_status prepare(void *argument) {
 gpushim_status shim_partition_prepare(const gpushim_partition *partition) {
     gpushim_partition *cache = (gpushim_partition *)partition;
     return shim_once(&cache->prepared, prepare, cache);
+}
+
+gpushim_status shim_check_partition_flags(unsigned flags) {
+    if (!(flags & ~GPUSHIM_NO_CLUSTERS))
+        return GPUSHIM_OK;
+    return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT, "flags is %#x; pass 0 or GPUSHIM_NO_CLUSTERS",
+                     flags);
 }
 
 static const char *unit_name(const gpushim_device *device) {
@@ -87,6 +111,10 @@ gpushim_status gpushim_partition_from_tpcs(gpushim_device *device, const int *tp
 
 void gpushim_partition_destroy(gpushim_partition *partition) {
     free(partition);
+}
+
+gpushim_device *gpushim_partition_device(const gpushim_partition *partition) {
+    return partition ? partition->device : NULL;
 }
 
 const char *gpushim_partition_list(const gpushim_partition *partition) {

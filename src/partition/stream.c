@@ -1,61 +1,35 @@
-/* Confining a stream through its field. */
-#include "base/error.h"
+/* Confining a stream through its field.
+ *
+ * Without the hook, the driver applies the field. With it, the field is left switched off and the
+ * hook reads it, which is cheaper. Only a capture needs the driver to heed it then.
+ */
 #include "device/device.h"
 #include "driver/cuda.h"
+#include "hook/process.h"
+#include "partition/default_stream.h"
 #include "partition/partition.h"
 
-#include <sched.h>
-
-/* A slot locks the fields of the streams that hash to it, and remembers the last one checked, so
- * that changing a partition calls no driver. A new stream at an old address has a blank field,
- * which tells us to check again: no stream's end needs watching. */
-struct slot {
-    _Alignas(64) atomic_flag busy;
-    const void *object;
-    const gpushim_device *device;
-};
-
-enum { SLOT_BITS = 8 };
-
-static struct slot slots[1 << SLOT_BITS];
-
-static struct slot *lock_slot(const void *object) {
-    struct slot *slot =
-        &slots[(uintptr_t)object * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
-    while (atomic_flag_test_and_set_explicit(&slot->busy, memory_order_acquire))
-        sched_yield();
-    return slot;
+static gpushim_status is_green(void *stream, bool *green) {
+    void *context = NULL;
+    gpushim_status status = shim_cuda.stream_green_context
+                                ? SHIM_CU(stream_green_context, stream, &context)
+                                : GPUSHIM_OK;
+    *green = context != NULL;
+    return status;
 }
 
-static void unlock_slot(struct slot *slot) {
-    atomic_flag_clear_explicit(&slot->busy, memory_order_release);
-}
-
-static gpushim_status refuse_default_stream(const void *stream) {
-    if (!shim_is_default_stream(stream))
-        return GPUSHIM_OK;
-    return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
-                     "stream %#lx is a default stream, which cannot be partitioned; make one with "
-                     "cudaStreamCreate",
-                     (unsigned long)(uintptr_t)stream);
-}
-
-static gpushim_status check_stream(void *stream, const gpushim_partition *partition) {
-    if (partition->device->vendor == GPUSHIM_AMD)
-        return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
-                         "HIP fixes a stream's CUs when the stream is made; make a new stream");
+static gpushim_status check_stream(void *stream, const gpushim_device *device) {
     gpushim_device *owner;
     gpushim_status status = gpushim_device_of_stream(GPUSHIM_NVIDIA, stream, &owner);
     if (status)
         return status;
-    if (owner != partition->device)
+    if (owner != device)
         return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
                          "the stream belongs to GPU %d and the partition to GPU %d; make the "
                          "partition for the stream's GPU",
-                         owner->ordinal, partition->device->ordinal);
-    void *green = NULL;
-    if (shim_cuda.stream_green_context)
-        status = SHIM_CU(stream_green_context, stream, &green);
+                         owner->ordinal, device->ordinal);
+    bool green;
+    status = is_green(stream, &green);
     if (status || !green)
         return status;
     return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
@@ -63,20 +37,71 @@ static gpushim_status check_stream(void *stream, const gpushim_partition *partit
                      "use an ordinary stream");
 }
 
-/* With `checked`, it always writes. Otherwise only to a stream that it remembers. */
-static bool write_field(void *stream, const gpushim_partition *partition, bool checked) {
+static bool is_safe(const gpushim_partition *partition, unsigned flags) {
+    return partition->holds_clusters || (flags & GPUSHIM_NO_CLUSTERS) ||
+           shim_is_hooked(partition->device->handle);
+}
+
+static gpushim_status fail_unsafe(const gpushim_partition *partition) {
+    return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                     "TPCs %s hold a cluster of %d at most, and one of %d would hang the GPU; use "
+                     "gpushim_partition_split, call gpushim_guard_enable, or pass "
+                     "GPUSHIM_NO_CLUSTERS if no kernel there has clusters",
+                     partition->list, shim_largest_cluster(partition->die, &partition->tpcs),
+                     SHIM_PORTABLE_CLUSTER);
+}
+
+static void write_field(const gpushim_partition *partition, void *object, bool enable) {
     struct shim_field field = partition->die->field;
+    shim_field_write(field, object, &partition->field_mask);
+    /* Switched off, a mask that disables nothing would look like no partition at all. */
+    if (enable || shim_mask_is_zero(partition->field_mask))
+        shim_field_enable(field, object, true);
+}
+
+/* Changes the partition of a stream that has been checked before, and still has one. */
+static bool change(void *stream, const gpushim_partition *partition) {
     void *object = shim_stream_object(stream);
-    struct slot *slot = lock_slot(object);
-    bool known = checked || (slot->object == object && slot->device == partition->device &&
-                             !shim_field_is_blank(field, object));
-    if (known) {
-        slot->object = object;
-        slot->device = partition->device;
-        shim_field_write(field, object, &partition->field_mask);
-    }
-    unlock_slot(slot);
+    struct shim_slot *slot = shim_slot_lock(object);
+    bool known = slot->object == object && slot->device == partition->device->handle &&
+                 !shim_field_is_blank(partition->die->field, object);
+    if (known)
+        write_field(partition, object, false);
+    shim_slot_unlock(slot);
     return known;
+}
+
+static gpushim_status find_object(gpushim_device *device, void *stream, void **object) {
+    if (shim_is_default_stream(stream))
+        return shim_default_stream_object(device, stream, object);
+    *object = shim_stream_object(stream);
+    return GPUSHIM_OK;
+}
+
+static gpushim_status bind(void *stream, const gpushim_partition *partition, unsigned flags) {
+    gpushim_device *device = partition->device;
+    bool is_default = shim_is_default_stream(stream);
+    gpushim_status status =
+        device->vendor == GPUSHIM_NVIDIA ? check_stream(stream, device) : GPUSHIM_OK;
+    if (status || (device->vendor == GPUSHIM_NVIDIA && partition->shape.tpc_count == 1))
+        return status;
+    void *object = NULL;
+    status = shim_partition_prepare(partition);
+    if (!status)
+        status = find_object(device, stream, &object);
+    if (status)
+        return status;
+    if (!is_safe(partition, flags))
+        return fail_unsafe(partition);
+    int capturing = 0;
+    bool enable = is_default || !shim_is_hooked(device->handle) ||
+                  SHIM_CU_QUIETLY(stream_is_capturing, stream, &capturing) || capturing;
+    struct shim_slot *slot = shim_slot_lock(object);
+    slot->object = object;
+    slot->device = device->handle;
+    write_field(partition, object, enable);
+    shim_slot_unlock(slot);
+    return GPUSHIM_OK;
 }
 
 gpushim_status gpushim_stream_set_partition(void *stream, const gpushim_partition *partition,
@@ -84,34 +109,38 @@ gpushim_status gpushim_stream_set_partition(void *stream, const gpushim_partitio
     if (!partition)
         return shim_fail_null("partition");
     if (flags & ~GPUSHIM_NO_CLUSTERS)
-        return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
-                         "flags is %#x; pass 0 or GPUSHIM_NO_CLUSTERS", flags);
-    gpushim_status status = refuse_default_stream(stream);
-    if (status ||
-        (shim_once_is_done(&partition->prepared) && write_field(stream, partition, false)))
-        return status;
-    status = check_stream(stream, partition);
-    if (status || partition->shape.tpc_count == 1)
-        return status;
-    status = shim_partition_prepare(partition);
-    if (!status)
-        write_field(stream, partition, true);
-    return status;
+        return shim_check_partition_flags(flags);
+    if (!shim_is_default_stream(stream) && shim_once_is_done(&partition->prepared) &&
+        is_safe(partition, flags) && change(stream, partition))
+        return GPUSHIM_OK;
+    return bind(stream, partition, flags);
+}
+
+/* Whether any copy of the library may have written to this stream. */
+static bool may_be_bound(const gpushim_device *device, void *stream) {
+    if (shim_is_default_stream(stream))
+        return shim_is_hooked(device->handle);
+    struct shim_slot *slot = shim_slot_lock(shim_stream_object(stream));
+    bool was_used = slot->object != NULL;
+    shim_slot_unlock(slot);
+    return was_used;
 }
 
 gpushim_status gpushim_stream_clear_partition(void *stream) {
     gpushim_device *device;
-    gpushim_status status = refuse_default_stream(stream);
-    if (!status)
-        status = gpushim_device_of_stream(GPUSHIM_NVIDIA, stream, &device);
+    gpushim_status status = gpushim_device_of_stream(GPUSHIM_NVIDIA, stream, &device);
+    if (status || !may_be_bound(device, stream))
+        return status;
+    const struct shim_die *die;
+    void *object = NULL;
+    status = shim_die_of(device, &die);
+    if (status || die->stream.status)
+        return status;
+    status = find_object(device, stream, &object);
     if (status)
         return status;
-    const struct shim_die *die = device->die;
-    if (die) {
-        void *object = shim_stream_object(stream);
-        struct slot *slot = lock_slot(object);
-        shim_field_clear(die->field, object);
-        unlock_slot(slot);
-    }
+    struct shim_slot *slot = shim_slot_lock(object);
+    shim_field_clear(die->field, object);
+    shim_slot_unlock(slot);
     return GPUSHIM_OK;
 }

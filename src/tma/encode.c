@@ -40,7 +40,7 @@ static int need_driver(void) {
 #define CALL(member, ...)                                                 \
     (shim_cuda.member                                                     \
          ? noted(SHIM_CUDA_OFFSET(member), shim_cuda.member(__VA_ARGS__)) \
-         : (shim_cuda_missing(SHIM_CUDA_OFFSET(member)), SHIM_CUDA_ERROR_NOT_SUPPORTED))
+         : (shim_cuda_note_missing(SHIM_CUDA_OFFSET(member)), SHIM_CUDA_ERROR_NOT_SUPPORTED))
 
 static int noted(size_t function, int code) {
     if (code)

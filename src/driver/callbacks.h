@@ -1,0 +1,83 @@
+/* The driver's private callback table, which profilers use too. It has room for one subscriber. */
+#ifndef SHIM_DRIVER_CALLBACKS_H
+#define SHIM_DRIVER_CALLBACKS_H
+
+#include "driver/cuda.h"
+
+enum {
+    SHIM_DOMAIN_LAUNCH = 3,
+    SHIM_LAUNCH_BEGINS = 3, /* before each launch and graph launch, but not for captured ones */
+    SHIM_DOMAIN_API = 6,    /* on entry to and exit from an API function */
+    SHIM_DOMAIN_DESCRIPTOR = 0xb,
+    SHIM_DESCRIPTOR_READY = 1 /* before a launch descriptor is uploaded */
+};
+
+/* Each is CUPTI_DRIVER_TRACE_CBID_ of the same name. */
+#define SHIM_API_IDS(X)                          \
+    X(cuDeviceGetAttribute, 9)                   \
+    X(cuStreamWaitEvent, 295)                    \
+    X(cuLaunchKernel, 307)                       \
+    X(cuStreamWaitEvent_ptsz, 436)               \
+    X(cuLaunchKernel_ptsz, 442)                  \
+    X(cuLaunchCooperativeKernel, 477)            \
+    X(cuLaunchCooperativeKernel_ptsz, 478)       \
+    X(cuLaunchCooperativeKernelMultiDevice, 480) \
+    X(cuStreamBeginCapture, 495)                 \
+    X(cuStreamBeginCapture_ptsz, 496)            \
+    X(cuGraphInstantiate, 513)                   \
+    X(cuGraphLaunch, 514)                        \
+    X(cuGraphLaunch_ptsz, 515)                   \
+    X(cuGraphExecDestroy, 516)                   \
+    X(cuGraphDestroy, 517)                       \
+    X(cuStreamBeginCapture_v2, 539)              \
+    X(cuStreamBeginCapture_v2_ptsz, 540)         \
+    X(cuGraphInstantiate_v2, 578)                \
+    X(cuGraphUpload, 580)                        \
+    X(cuGraphUpload_ptsz, 581)                   \
+    X(cuGraphInstantiateWithFlags, 643)          \
+    X(cuLaunchKernelEx, 652)                     \
+    X(cuLaunchKernelEx_ptsz, 653)                \
+    X(cuGraphInstantiateWithParams, 656)         \
+    X(cuGraphInstantiateWithParams_ptsz, 657)    \
+    X(cuStreamBeginCaptureToGraph, 720)          \
+    X(cuStreamBeginCaptureToGraph_ptsz, 721)
+
+enum {
+#define X(name, value) SHIM_API_##name = (value),
+    SHIM_API_IDS(X)
+#undef X
+};
+
+/* The records that callbacks receive, as far as we read them. Each starts with its size. */
+struct shim_launch_record {
+    uint32_t size;
+    void *context;
+    void *stream_object;
+};
+
+struct shim_descriptor_record {
+    uint32_t size;
+    void *context;
+    void *unread[2];
+    void *descriptor;
+};
+
+struct shim_api_record {
+    uint32_t size;
+    void *unread_before[4];
+    const int *result; /* valid at exit */
+    const char *name;
+    void *arguments; /* laid out as a struct; the driver reads them back after the entry callback */
+    void *unread_after[2];
+    uint32_t id, is_exit;
+};
+
+typedef void shim_callback(void *user, int domain, int id, const void *record);
+
+/* Needs no cuInit. Fails with CONFLICT if the one slot is taken. There is no way back. */
+gpushim_status shim_callbacks_subscribe(shim_callback *callback);
+
+/* False if this driver has no such callback. */
+bool shim_callbacks_enable(int domain, int id, bool enabled);
+
+#endif

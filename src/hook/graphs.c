@@ -1,0 +1,255 @@
+#include "hook/graphs.h"
+
+#include "hook/graph_table.h"
+
+/* Stands in where memory ran out. With no source, the guard assumes the worst of it. */
+static struct shim_graph untracked;
+
+static struct shim_placement placement_of(struct shim_hook_thread *thread,
+                                          const struct shim_graph *graph,
+                                          const struct shim_graph_node *node) {
+    const struct shim_floorplan *plan = &node->device->plan;
+    const struct shim_policy *policy = shim_policy_of(thread, node->device);
+    struct shim_placement placement = {shim_drivers_part(plan, node->original, node->needs),
+                                       policy->ceiling, policy->process, node->needs};
+    struct shim_mask captured = shim_mask_without(node->original, placement.own);
+    if (graph->partition_device == node->device)
+        placement.wanted = graph->partition;
+    else if (!shim_mask_is_zero(captured))
+        placement.wanted = shim_mask_without(plan->all, captured);
+    return placement;
+}
+
+void shim_graph_place_node(struct shim_hook_thread *thread, struct shim_hooked_device *device,
+                           void *descriptor) {
+    struct shim_graph *graph = thread->graph;
+    struct shim_graph_node spare = {0};
+    struct shim_graph_node *node = graph == &untracked ? NULL : shim_graph_node(graph, descriptor);
+    if (!node && graph != &untracked)
+        graph->obstacle = "memory ran out while the hook was noting its kernels";
+    node = node ? node : &spare;
+    /* Any other mask than ours means that the driver has built the descriptor anew. */
+    struct shim_mask found = shim_layout_read(device->layout, descriptor);
+    if (!node->device || !shim_mask_equal(found, node->written))
+        node->original = found;
+    node->device = device;
+    node->needs = shim_layout_needs(device->layout, descriptor);
+    if (!shim_layout_shows_needs(device->layout) &&
+        (!graph->source || graph->census.has_cooperative || graph->census.has_conditional))
+        node->needs.cooperative = SHIM_UNKNOWN_GRID;
+    struct shim_placement placement = placement_of(thread, graph, node);
+    enum shim_widening why = shim_choose_mask(device, &placement, &node->written);
+    shim_layout_write(device->layout, descriptor, &node->written);
+    if (why)
+        shim_note_widening(device, &placement, why);
+}
+
+/* The device of a node whose mask is no longer the right one, or NULL. */
+static struct shim_hooked_device *find_misplaced(struct shim_hook_thread *thread,
+                                                 const struct shim_graph *graph) {
+    for (size_t i = 0; i < shim_graph_capacity(graph); i++) {
+        const struct shim_graph_node *node = &graph->nodes[i];
+        if (!node->descriptor)
+            continue;
+        struct shim_placement placement = placement_of(thread, graph, node);
+        struct shim_mask mask;
+        shim_choose_mask(node->device, &placement, &mask);
+        if (!shim_mask_equal(mask, node->written))
+            return node->device;
+    }
+    return NULL;
+}
+
+static gpushim_status adopt_source(struct shim_graph *graph, void *source) {
+    gpushim_status status = shim_graph_survey(source, shim_hook.needs_are_hidden, &graph->census);
+    if (status)
+        return status;
+    if (graph->census.has_conditional)
+        graph->obstacle = "it has conditional nodes, whose bodies cannot be reached";
+    shim_graph_set_source(graph, source);
+    return GPUSHIM_OK;
+}
+
+static gpushim_status refresh(struct shim_graph *graph) {
+    if (graph->obstacle)
+        return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                         "the graph cannot be moved: %s; capture it again on a partitioned stream",
+                         graph->obstacle);
+    if (!graph->source)
+        return shim_fail(
+            GPUSHIM_ERROR_INVALID_ARGUMENT,
+            "the graph was instantiated before the hook; pass the CUgraph that it came "
+            "from, or call gpushim_guard_enable before instantiating");
+    struct shim_graph_census census;
+    gpushim_status status = shim_graph_refresh(graph->executable, graph->source, &census);
+    if (status == GPUSHIM_ERROR_DRIVER)
+        return shim_fail_driver(status, gpushim_last_driver_code(),
+                                "%s; the executable must come from this graph, unchanged since",
+                                gpushim_last_error());
+    if (!status && census.nodes != graph->census.nodes)
+        return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                         "the graph has %zu nodes, and had %zu when it was instantiated; "
+                         "instantiate it again",
+                         census.nodes, graph->census.nodes);
+    graph->is_refreshed |= !status;
+    return status;
+}
+
+static void count_stuck(struct shim_graph *graph, struct shim_hooked_device *device,
+                        const char *why) {
+    if (graph->was_counted_stuck)
+        return;
+    graph->was_counted_stuck = true;
+    device->counters[SHIM_COUNT_STUCK]++;
+    shim_log("a graph keeps its TPCs: %s", why);
+}
+
+static void follow_policy(struct shim_hook_thread *thread, struct shim_graph *graph) {
+    uint64_t generation = shim_hook.generation;
+    if (graph->generation == generation)
+        return;
+    graph->generation = generation;
+    struct shim_hooked_device *device = graph->is_refreshed ? NULL : find_misplaced(thread, graph);
+    if (!device)
+        return;
+    struct shim_error saved;
+    shim_error_save(&saved);
+    if (refresh(graph))
+        count_stuck(graph, device, gpushim_last_error());
+    shim_error_restore(&saved);
+}
+
+/* Descriptors built before the hook are never shown, so such a graph runs where it always has. */
+static void note_if_unseen(struct shim_hook_thread *thread, struct shim_graph *graph) {
+    void *context = NULL;
+    if (graph->source || graph->node_count || graph->was_counted_stuck ||
+        shim_cuda.context_current(&context) || !context)
+        return;
+    struct shim_hooked_device *device = shim_hooked_device_of(context);
+    if (device && !shim_mask_equal(shim_policy_of(thread, device)->process, device->plan.all))
+        count_stuck(graph, device, "it was first launched before the hook was installed");
+}
+
+void shim_on_graph_launch(struct shim_hook_thread *thread, const struct shim_api_record *record) {
+    struct shim_graph *graph = thread->graph;
+    void *executable = *(void **)record->arguments;
+    if (!record->is_exit) {
+        graph = executable ? shim_graph_of(executable) : NULL;
+        thread->graph = graph ? graph : &untracked;
+        if (graph) {
+            pthread_mutex_lock(&graph->lock);
+            follow_policy(thread, graph);
+        }
+        return;
+    }
+    thread->graph = NULL;
+    if (!graph || graph == &untracked)
+        return;
+    if (*record->result == 0) {
+        graph->is_refreshed = false;
+        note_if_unseen(thread, graph);
+    }
+    pthread_mutex_unlock(&graph->lock);
+}
+
+struct instantiate_arguments {
+    void **executable;
+    void *source;
+    union {
+        uint64_t flags;
+        const uint64_t *parameters; /* CUDA_GRAPH_INSTANTIATE_PARAMS starts with its flags */
+    };
+};
+
+static uint64_t instantiate_flags(const struct shim_api_record *record) {
+    const struct instantiate_arguments *arguments = record->arguments;
+    if (record->id == SHIM_API_cuGraphInstantiateWithFlags)
+        return arguments->flags;
+    bool has_parameters = record->id == SHIM_API_cuGraphInstantiateWithParams ||
+                          record->id == SHIM_API_cuGraphInstantiateWithParams_ptsz;
+    return has_parameters && arguments->parameters ? *arguments->parameters : 0;
+}
+
+void shim_on_graph_instantiate(struct shim_hook_thread *thread,
+                               const struct shim_api_record *record) {
+    const struct instantiate_arguments *arguments = record->arguments;
+    struct shim_graph *graph = thread->graph;
+    if (record->is_exit) {
+        thread->graph = NULL;
+        if (!graph || graph == &untracked)
+            return;
+        if (*record->result) {
+            shim_graph_free(graph);
+            return;
+        }
+        graph->executable = *arguments->executable;
+        shim_graph_insert(graph);
+        return;
+    }
+    /* An instantiation may upload at once, so the entry must exist before the executable does. */
+    graph = shim_graph_create();
+    thread->graph = graph ? graph : &untracked;
+    if (!graph || !arguments->source)
+        return;
+    struct shim_error saved;
+    shim_error_save(&saved);
+    adopt_source(graph, arguments->source);
+    shim_error_restore(&saved);
+    if (instantiate_flags(record) & SHIM_CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH)
+        graph->obstacle = "it is made for device launch, which the hook does not see";
+}
+
+void shim_on_graph_destroy(struct shim_hook_thread *thread, const struct shim_api_record *record) {
+    (void)thread;
+    void **source = record->arguments;
+    if (!record->is_exit)
+        *source = shim_graph_rescue(*source);
+}
+
+void shim_on_executable_destroy(struct shim_hook_thread *thread,
+                                const struct shim_api_record *record) {
+    (void)thread;
+    /* At entry, since by the exit another thread may have been given the same address. */
+    if (!record->is_exit)
+        shim_graph_forget(*(void **)record->arguments);
+}
+
+static gpushim_status check_device(const struct shim_graph *graph,
+                                   const struct shim_hooked_device *device) {
+    int other = -1;
+    for (size_t i = 0; device && i < shim_graph_capacity(graph); i++) {
+        if (graph->nodes[i].device == device)
+            return GPUSHIM_OK;
+        other = graph->nodes[i].device ? graph->nodes[i].device->handle : other;
+    }
+    if (other < 0)
+        return GPUSHIM_OK;
+    return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
+                     "the graph runs on GPU %d and the partition is on GPU %d; make the partition "
+                     "for the graph's GPU",
+                     other, device->handle);
+}
+
+gpushim_status shim_graph_move(void *executable, void *source, struct shim_hooked_device *device,
+                               const struct shim_set *tpcs) {
+    struct shim_graph *graph = shim_graph_of(executable);
+    if (!graph)
+        return shim_fail_memory();
+    pthread_mutex_lock(&graph->lock);
+    bool adopts = !graph->source && source;
+    gpushim_status status = check_device(graph, device);
+    if (!status && adopts)
+        status = adopt_source(graph, source);
+    if (!status && (device || graph->partition_device))
+        status = refresh(graph);
+    if (status && adopts) {
+        shim_graph_set_source(graph, NULL);
+        graph->obstacle = NULL;
+    }
+    if (!status)
+        graph->partition_device = device;
+    if (!status && device)
+        graph->partition = shim_floorplan_set(&device->plan, tpcs);
+    pthread_mutex_unlock(&graph->lock);
+    return status;
+}

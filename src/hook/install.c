@@ -1,0 +1,202 @@
+#include "hook/install.h"
+
+#include "base/once.h"
+#include "device/device.h"
+#include "hook/graphs.h"
+#include "hook/launches.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_DEFERRED = 8 };
+
+typedef void api_handler(struct shim_hook_thread *, const struct shim_api_record *);
+
+static api_handler *const handlers[] = {
+    [SHIM_API_cuLaunchKernel] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchKernel_ptsz] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchKernelEx] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchKernelEx_ptsz] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchCooperativeKernel] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchCooperativeKernel_ptsz] = shim_on_kernel_launch,
+    [SHIM_API_cuLaunchCooperativeKernelMultiDevice] = shim_on_kernel_launch,
+    [SHIM_API_cuStreamBeginCapture] = shim_on_capture_call,
+    [SHIM_API_cuStreamBeginCapture_ptsz] = shim_on_capture_call,
+    [SHIM_API_cuStreamBeginCapture_v2] = shim_on_capture_call,
+    [SHIM_API_cuStreamBeginCapture_v2_ptsz] = shim_on_capture_call,
+    [SHIM_API_cuStreamBeginCaptureToGraph] = shim_on_capture_call,
+    [SHIM_API_cuStreamBeginCaptureToGraph_ptsz] = shim_on_capture_call,
+    [SHIM_API_cuStreamWaitEvent] = shim_on_capture_call,
+    [SHIM_API_cuStreamWaitEvent_ptsz] = shim_on_capture_call,
+    [SHIM_API_cuGraphInstantiate] = shim_on_graph_instantiate,
+    [SHIM_API_cuGraphInstantiate_v2] = shim_on_graph_instantiate,
+    [SHIM_API_cuGraphInstantiateWithFlags] = shim_on_graph_instantiate,
+    [SHIM_API_cuGraphInstantiateWithParams] = shim_on_graph_instantiate,
+    [SHIM_API_cuGraphInstantiateWithParams_ptsz] = shim_on_graph_instantiate,
+    [SHIM_API_cuGraphLaunch] = shim_on_graph_launch,
+    [SHIM_API_cuGraphLaunch_ptsz] = shim_on_graph_launch,
+    [SHIM_API_cuGraphUpload] = shim_on_graph_launch,
+    [SHIM_API_cuGraphUpload_ptsz] = shim_on_graph_launch,
+    [SHIM_API_cuGraphDestroy] = shim_on_graph_destroy,
+    [SHIM_API_cuGraphExecDestroy] = shim_on_executable_destroy,
+};
+
+static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool watches_kernel_launches;
+static atomic_bool
+    is_confirmed; /* a calibration has shown that the callbacks have the known form */
+
+static pthread_mutex_t deferred_lock = PTHREAD_MUTEX_INITIALIZER;
+static void (*deferred[MOST_DEFERRED])(void);
+static atomic_int deferred_count;
+
+static void callback(void *user, int domain, int id, const void *record) {
+    (void)user;
+    struct shim_hook_thread *thread = &shim_hook_thread;
+    if (thread->is_ours)
+        return;
+    if (deferred_count)
+        shim_hook_run_deferred();
+    if (!is_confirmed)
+        return;
+    if (domain == SHIM_DOMAIN_LAUNCH) {
+        thread->stream_object = ((const struct shim_launch_record *)record)->stream_object;
+    } else if (domain == SHIM_DOMAIN_DESCRIPTOR) {
+        shim_on_descriptor(thread, record);
+    } else if (domain == SHIM_DOMAIN_API && (size_t)id < SHIM_COUNT(handlers) && handlers[id]) {
+        thread->is_ours = true;
+        handlers[id](thread, record);
+        thread->is_ours = false;
+    }
+}
+
+/* An older driver lacks some of these functions, and so has no callbacks for them. */
+static void enable_api_callbacks(bool kernel_launches, bool enabled) {
+    for (int id = 0; id < (int)SHIM_COUNT(handlers); id++)
+        if (handlers[id] && (handlers[id] == shim_on_kernel_launch) == kernel_launches)
+            shim_callbacks_enable(SHIM_DOMAIN_API, id, enabled);
+}
+
+static gpushim_status read_mode(void) {
+    const char *setting = getenv("GPUSHIM_GUARD");
+    if (setting && *setting && strcmp(setting, "on") != 0 && strcmp(setting, "log") != 0)
+        return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
+                         "GPUSHIM_GUARD is \"%.80s\"; set it to on or log", setting);
+    shim_hook.log_is_forced = setting && strcmp(setting, "log") == 0;
+    shim_hook.log_only = shim_hook.log_only || shim_hook.log_is_forced;
+    return GPUSHIM_OK;
+}
+
+static gpushim_status subscribe_now(void *unused) {
+    (void)unused;
+    gpushim_status status = read_mode();
+    if (!status)
+        status = shim_callbacks_subscribe(callback);
+    if (status)
+        return status;
+    shim_callbacks_enable(SHIM_DOMAIN_LAUNCH, SHIM_LAUNCH_BEGINS, true);
+    enable_api_callbacks(false, true);
+    shim_callbacks_enable(SHIM_DOMAIN_DESCRIPTOR, SHIM_DESCRIPTOR_READY, true);
+    shim_log("installed the launch hook; from now on a profiler fails with CUPTI error 39");
+    return GPUSHIM_OK;
+}
+
+static gpushim_status subscribe(void) {
+    static struct shim_once once;
+    return shim_once(&once, subscribe_now, NULL);
+}
+
+/* Deferred work must also be able to run at a launch call's entry, or the guard would miss a first
+ * launch that is cooperative. */
+static void update_kernel_launch_watch(bool for_good) {
+    pthread_mutex_lock(&watch_lock);
+    enable_api_callbacks(true, for_good || watches_kernel_launches || deferred_count);
+    watches_kernel_launches = watches_kernel_launches || for_good;
+    pthread_mutex_unlock(&watch_lock);
+}
+
+void shim_hook_watch_kernel_launches(void) {
+    if (!watches_kernel_launches)
+        update_kernel_launch_watch(true);
+}
+
+gpushim_status shim_hook_defer(void (*set_up)(void)) {
+    gpushim_status status = subscribe();
+    if (status)
+        return status;
+    pthread_mutex_lock(&deferred_lock);
+    bool has_room = deferred_count < MOST_DEFERRED;
+    if (has_room)
+        deferred[deferred_count++] = set_up;
+    pthread_mutex_unlock(&deferred_lock);
+    update_kernel_launch_watch(false);
+    return has_room ? GPUSHIM_OK
+                    : shim_fail(GPUSHIM_ERROR_CONFLICT, "%d libraries already wait for the hook",
+                                MOST_DEFERRED);
+}
+
+void shim_hook_run_deferred(void) {
+    struct shim_hook_thread *thread = &shim_hook_thread;
+    if (!deferred_count || thread->is_ours)
+        return;
+    thread->is_ours = true;
+    shim_die_forbid_launches(true);
+    pthread_mutex_lock(&deferred_lock);
+    for (int i = 0; i < deferred_count; i++)
+        deferred[i]();
+    deferred_count = 0;
+    pthread_mutex_unlock(&deferred_lock);
+    update_kernel_launch_watch(false);
+    shim_die_forbid_launches(false);
+    thread->is_ours = false;
+}
+
+static gpushim_status attach_now(void *argument) {
+    gpushim_device *device = argument;
+    const struct shim_die *die;
+    int count = 0;
+    gpushim_status status = gpushim_device_count(GPUSHIM_NVIDIA, &count);
+    if (!status)
+        status = shim_die_of(device, &die);
+    if (status)
+        return status;
+    if (die->hook.status)
+        return shim_fail(die->hook.status, "the launch hook cannot be used on GPU %d: %s",
+                         device->ordinal, die->hook.note);
+    struct shim_hooked_device *hooked = calloc(1, sizeof *hooked);
+    status = hooked ? subscribe() : shim_fail_memory();
+    if (status) {
+        free(hooked);
+        return status;
+    }
+    hooked->handle = device->handle;
+    hooked->layout = shim_layout_named(die->hook_layout);
+    shim_floorplan_draw(&hooked->plan, die);
+    hooked->policy = (struct shim_policy){hooked->plan.all, hooked->plan.all};
+    pthread_mutex_init(&hooked->lock, NULL);
+    if (!shim_layout_shows_needs(hooked->layout)) {
+        shim_hook.needs_are_hidden = true;
+        shim_hook_watch_kernel_launches();
+    }
+    shim_hook.devices[device->handle] = hooked;
+    if (count == 1)
+        shim_hook.only_device = hooked;
+    is_confirmed = true;
+    shim_process()->hooked_devices |= UINT64_C(1) << device->handle;
+    return GPUSHIM_OK;
+}
+
+gpushim_status shim_hook_attach(int handle, struct shim_hooked_device **device) {
+    static struct shim_once attached[SHIM_MOST_HOOKED_DEVICES];
+    if (handle < 0 || handle >= SHIM_MOST_HOOKED_DEVICES)
+        return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                         "the launch hook serves GPUs 0 to %d, not %d; hide some with "
+                         "CUDA_VISIBLE_DEVICES",
+                         SHIM_MOST_HOOKED_DEVICES - 1, handle);
+    gpushim_device *found;
+    gpushim_status status = shim_device_of_handle(handle, &found);
+    if (!status)
+        status = shim_once(&attached[handle], attach_now, found);
+    *device = shim_hook.devices[handle];
+    return status;
+}

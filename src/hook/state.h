@@ -1,0 +1,77 @@
+/* The state of the hook, in the copy of the library that owns it. */
+#ifndef SHIM_HOOK_STATE_H
+#define SHIM_HOOK_STATE_H
+
+#include "driver/callbacks.h"
+#include "hook/guard.h"
+#include "hook/process.h"
+
+#include <pthread.h>
+
+/* Counts beside those of enum shim_widening. */
+enum { SHIM_COUNT_STUCK = SHIM_WIDENING_COUNT, SHIM_COUNTERS };
+
+/* What holds for all of a device's launches. Each is a set of guard.h. */
+struct shim_policy {
+    struct shim_mask ceiling, process;
+};
+
+struct shim_hooked_device {
+    int handle;
+    const struct shim_launch_layout *layout;
+    struct shim_floorplan plan;
+    pthread_mutex_t lock; /* of `policy` */
+    struct shim_policy policy;
+    _Atomic uint64_t counters[SHIM_COUNTERS];
+};
+
+struct shim_hook {
+    _Atomic(struct shim_hooked_device *) devices[SHIM_MOST_HOOKED_DEVICES];
+    _Atomic(struct shim_hooked_device *) only_device; /* set where the process sees just one */
+    atomic_bool log_only, log_is_forced;
+    atomic_bool needs_are_hidden; /* some device's descriptors do not show cooperative launches */
+    _Atomic uint64_t generation;  /* counts changes to any policy, and to log_only */
+};
+
+extern __attribute__((visibility("hidden"))) struct shim_hook shim_hook;
+
+struct shim_graph;
+
+struct shim_hook_thread {
+    bool is_ours; /* the driver calls now being made are the hook's own */
+    void *stream_object;
+    struct shim_graph *graph; /* being instantiated, uploaded or launched */
+
+    bool in_kernel_launch;
+    int64_t cooperative_blocks; /* as its arguments say */
+
+    struct shim_hooked_device *next_device; /* set while a partition awaits the next launch */
+    struct shim_mask next_set;
+    bool next_is_used, next_is_suspended;
+
+    /* Copies that spare a launch the device's lock, and the translating of a stream's field. */
+    const struct shim_hooked_device *cached_device;
+    uint64_t cached_generation;
+    struct shim_policy policy;
+    bool has_cached_field;
+    struct shim_mask cached_field, cached_field_set;
+};
+
+extern __attribute__((visibility("hidden"))) _Thread_local struct shim_hook_thread shim_hook_thread;
+
+/* The device of a context, or NULL if it is not hooked. */
+struct shim_hooked_device *shim_hooked_device_of(void *context);
+
+/* The device's policy as of now. It lasts until the thread's next call. */
+const struct shim_policy *shim_policy_of(struct shim_hook_thread *thread,
+                                         struct shim_hooked_device *device);
+
+/* The mask for a launch: the guard's, or in log-only mode the driver's own. */
+enum shim_widening shim_choose_mask(const struct shim_hooked_device *device,
+                                    const struct shim_placement *placement, struct shim_mask *mask);
+
+/* Counts a widened launch, and reports it where that was asked for. */
+void shim_note_widening(struct shim_hooked_device *device, const struct shim_placement *placement,
+                        enum shim_widening why);
+
+#endif
