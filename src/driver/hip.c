@@ -13,17 +13,21 @@ struct shim_hip shim_hip;
 /* HIP 4 numbers its attributes differently. */
 enum { OLDEST_VERSION = 50000000 };
 
+enum { MASK_WORD_BITS = 32, MOST_MASK_WORDS = SHIM_SET_CAPACITY / MASK_WORD_BITS };
+
 static const struct shim_symbol symbols[] = {
 #define X(member, name, since, need, parameters) \
     {#name, since, SHIM_##need, offsetof(struct shim_hip, member)},
     SHIM_HIP_FUNCTIONS(X)
 #undef X
+        {"hipStreamSynchronize", 4, SHIM_OPTIONAL, offsetof(struct shim_hip, stream_synchronize)},
 };
 
 struct call {
     int (*run)(struct call *);
     int device, number;
     void *pointer;
+    uint32_t *mask; /* `number` words; a set bit enables a CU */
     int value, code;
 };
 
@@ -169,4 +173,74 @@ gpushim_status shim_hip_stream_device(void *stream, int *device) {
     gpushim_status status = check("hipGetStreamDeviceId", as_guest(&call));
     *device = call.value;
     return status;
+}
+
+gpushim_status shim_hip_check_cu_masks(void) {
+    if (!shim_hip.masked_stream_create)
+        return fail_missing("hipExtStreamCreateWithCUMask");
+    if (!shim_hip.stream_mask)
+        return fail_missing("hipExtStreamGetCUMask");
+    if (!shim_hip.current_device || !shim_hip.select_device || !shim_hip.stream_destroy)
+        return fail_missing("hipGetDevice, hipSetDevice or hipStreamDestroy");
+    return GPUSHIM_OK;
+}
+
+static int mask_words(int cu_count) {
+    return (cu_count + MASK_WORD_BITS - 1) / MASK_WORD_BITS;
+}
+
+/* HIP makes a stream on the current device. */
+static int create_masked_stream(struct call *call) {
+    int previous = 0;
+    int code = shim_hip.current_device(&previous);
+    if (!code && previous != call->device)
+        code = shim_hip.select_device(call->device);
+    if (code)
+        return code;
+    code = shim_hip.masked_stream_create(&call->pointer, (uint32_t)call->number, call->mask);
+    if (code)
+        call->pointer = NULL;
+    int restored = previous == call->device ? 0 : shim_hip.select_device(previous);
+    return code ? code : restored;
+}
+
+gpushim_status shim_hip_masked_stream_create(int device, int cu_count, const struct shim_set *cus,
+                                             void **stream) {
+    uint32_t mask[MOST_MASK_WORDS] = {0};
+    SHIM_FOR_EACH (cu, cus)
+        mask[cu / MASK_WORD_BITS] |= UINT32_C(1) << cu % MASK_WORD_BITS;
+    struct call call = {.run = create_masked_stream,
+                        .device = device,
+                        .number = mask_words(cu_count),
+                        .mask = mask};
+    gpushim_status status = check("hipExtStreamCreateWithCUMask", as_guest(&call));
+    *stream = call.pointer;
+    return status;
+}
+
+static int ask_stream_mask(struct call *call) {
+    return shim_hip.stream_mask(call->pointer, (uint32_t)call->number, call->mask);
+}
+
+gpushim_status shim_hip_stream_cus(void *stream, int cu_count, struct shim_set *cus) {
+    uint32_t mask[MOST_MASK_WORDS] = {0};
+    struct call call = {
+        .run = ask_stream_mask, .number = mask_words(cu_count), .pointer = stream, .mask = mask};
+    gpushim_status status = check("hipExtStreamGetCUMask", as_guest(&call));
+    *cus = (struct shim_set){{0}};
+    for (int cu = 0; cu < cu_count; cu++)
+        if (mask[cu / MASK_WORD_BITS] >> cu % MASK_WORD_BITS & 1)
+            shim_set_add(cus, cu);
+    return status;
+}
+
+static int destroy_stream(struct call *call) {
+    int waited = shim_hip.stream_synchronize ? shim_hip.stream_synchronize(call->pointer) : 0;
+    int code = shim_hip.stream_destroy(call->pointer);
+    return code ? code : waited;
+}
+
+void shim_hip_stream_destroy(void *stream) {
+    struct call call = {.run = destroy_stream, .pointer = stream};
+    as_guest(&call);
 }

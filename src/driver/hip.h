@@ -2,6 +2,7 @@
 #ifndef SHIM_DRIVER_HIP_H
 #define SHIM_DRIVER_HIP_H
 
+#include "base/set.h"
 #include "driver/hip_api.h"
 #include "driver/identity.h"
 #include "driver/library.h"
@@ -12,6 +13,7 @@ struct shim_hip {
 #define X(member, name, since, need, parameters) int(*member) parameters;
     SHIM_HIP_FUNCTIONS(X)
 #undef X
+    int (*stream_synchronize)(void *);
 };
 
 /* Valid once shim_hip_load has succeeded; only hip.c writes it. */
@@ -30,5 +32,18 @@ int shim_hip_attribute(int device, int number, int *value);
 
 gpushim_status shim_hip_identify(int device, struct shim_identity *identity);
 gpushim_status shim_hip_stream_device(void *stream, int *device);
+
+/* Fails if the runtime lacks a function that the three calls below need. */
+gpushim_status shim_hip_check_cu_masks(void);
+
+/* Leaves the thread's current device as it was. Destroy a stream that comes back with a failure. */
+gpushim_status shim_hip_masked_stream_create(int device, int cu_count, const struct shim_set *cus,
+                                             void **stream);
+
+/* The CUs that the runtime says a stream may use. */
+gpushim_status shim_hip_stream_cus(void *stream, int cu_count, struct shim_set *cus);
+
+/* Waits for the stream's work first. */
+void shim_hip_stream_destroy(void *stream);
 
 #endif
