@@ -11,5 +11,6 @@ enum {
 int command_doctor(int argc, char **argv);
 int command_quirks(int argc, char **argv);
 int command_selftest(int argc, char **argv);
+int command_topology(int argc, char **argv);
 
 #endif

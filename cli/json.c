@@ -19,11 +19,21 @@ const char *json_text(const cJSON *object, const char *key, const char *fallback
     return text ? text : fallback;
 }
 
+int json_integer(const cJSON *object, const char *key, int fallback) {
+    const cJSON *item = json_get(object, key);
+    return cJSON_IsNumber(item) ? item->valueint : fallback;
+}
+
 void json_set(cJSON *object, const char *key, cJSON *value) {
     if (json_get(object, key))
         cJSON_ReplaceItemInObjectCaseSensitive(object, key, value);
     else
         cJSON_AddItemToObject(object, key, value);
+}
+
+void json_add_text_if_known(cJSON *object, const char *key, const char *text) {
+    if (text && *text)
+        cJSON_AddStringToObject(object, key, text);
 }
 
 cJSON *json_append_object(cJSON *array) {

@@ -13,8 +13,14 @@ cJSON *json_get(const cJSON *object, const char *key);
 /* A string member, or `fallback`. */
 const char *json_text(const cJSON *object, const char *key, const char *fallback);
 
+/* A number member that fits an int, or `fallback`. */
+int json_integer(const cJSON *object, const char *key, int fallback);
+
 /* Gives `value` to the object, in the place of any member with that key. */
 void json_set(cJSON *object, const char *key, cJSON *value);
+
+/* Adds a string member, unless `text` is NULL or empty. */
+void json_add_text_if_known(cJSON *object, const char *key, const char *text);
 
 /* Adds an empty object to an array and returns it. */
 cJSON *json_append_object(cJSON *array);

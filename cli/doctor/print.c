@@ -95,6 +95,23 @@ static void print_abilities(const cJSON *device) {
     free(line);
 }
 
+/* The public back ends are only offered: doctor makes no stream with them. */
+static void print_backends(const cJSON *topology, bool amd) {
+    const char *offered = says(topology, "public_backend", "") ? "no" : "offered";
+    if (!topology)
+        output_paragraph(MACHINE_COLUMN, "partitions: not recorded");
+    else if (amd)
+        output_paragraph(MACHINE_COLUMN, "partitions: CU masks %s", offered);
+    else if (json_get(topology, "error"))
+        output_paragraph(MACHINE_COLUMN, "partitions: calibration failed (%s), green contexts %s",
+                         json_text(topology, "error", ""), offered);
+    else
+        output_paragraph(MACHINE_COLUMN,
+                         "partitions: stream field %s, launch hook %s, green contexts %s",
+                         json_get(topology, "stream_bits") ? "yes" : "no",
+                         json_get(topology, "hook_bits") ? "yes" : "no", offered);
+}
+
 static void print_device(const cJSON *device, int index) {
     bool amd = says(device, "vendor", machine_vendor_key(GPUSHIM_AMD));
     const struct figure threads[] = {
@@ -119,6 +136,7 @@ static void print_device(const cJSON *device, int index) {
     print_figures(device, threads);
     print_figures(device, shared_memory);
     print_abilities(device);
+    print_backends(json_get(device, "topology"), amd);
 }
 
 static void print_detail(const char *label, const char *text) {

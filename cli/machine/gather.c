@@ -18,11 +18,6 @@ static bool is_flag(gpushim_attribute attribute) {
            attribute == GPUSHIM_ATTRIBUTE_TENSOR_MAPS || attribute == GPUSHIM_ATTRIBUTE_INTEGRATED;
 }
 
-static void add_text_if_known(cJSON *object, const char *key, const char *text) {
-    if (text && *text)
-        cJSON_AddStringToObject(object, key, text);
-}
-
 static void record_query_error(cJSON *entry, const char *query) {
     cJSON *errors = json_get(entry, "errors");
     if (!errors)
@@ -72,8 +67,8 @@ static void add_facts(cJSON *entry, gpushim_device *device) {
     if (gpushim_facts_gather(facts, device, GPUSHIM_GATHER_WITH_CONTEXT))
         record_query_error(entry, "facts");
     for (size_t i = 0; gpushim_fact_name(i); i++)
-        add_text_if_known(known, gpushim_fact_name(i),
-                          gpushim_facts_get(facts, gpushim_fact_name(i)));
+        json_add_text_if_known(known, gpushim_fact_name(i),
+                               gpushim_facts_get(facts, gpushim_fact_name(i)));
     for (size_t i = 0; gpushim_quirk_at(i); i++) {
         const gpushim_quirk *quirk = gpushim_quirk_at(i);
         gpushim_probe_result result = gpushim_facts_probe(facts, quirk);
@@ -94,6 +89,7 @@ static void add_device(cJSON *devices, gpushim_device *device) {
     add_attributes(entry, device);
     add_vendor_attributes(entry, device);
     add_facts(entry, device);
+    json_set(entry, "topology", machine_gather_topology(device));
 }
 
 /* Call it straight after the failure, while the library's last error is still that one's. */
@@ -114,12 +110,12 @@ static void add_vendor(cJSON *drivers, cJSON *devices, gpushim_vendor vendor) {
         status = gpushim_device_count(vendor, &count);
     if (status)
         record_driver_failure(driver, status);
-    add_text_if_known(driver, "library", info.library);
+    json_add_text_if_known(driver, "library", info.library);
     if (info.version_number) {
-        add_text_if_known(driver, "version", info.version);
+        json_add_text_if_known(driver, "version", info.version);
         cJSON_AddNumberToObject(driver, "version_number", info.version_number);
     }
-    add_text_if_known(driver, "kernel_version", info.kernel_version);
+    json_add_text_if_known(driver, "kernel_version", info.kernel_version);
 
     for (int ordinal = 0; ordinal < count; ordinal++) {
         gpushim_device *device = NULL;

@@ -10,7 +10,7 @@
 
 #include <stdbool.h>
 
-enum { MACHINE_SCHEMA = 1, MACHINE_VENDOR_COUNT = 2 };
+enum { MACHINE_SCHEMA = 1, MACHINE_VENDOR_COUNT = 2, MACHINE_MOST_TPCS = 512 };
 
 /* "nvidia" or "amd". */
 static inline const char *machine_vendor_key(gpushim_vendor vendor) {
@@ -19,6 +19,9 @@ static inline const char *machine_vendor_key(gpushim_vendor vendor) {
 
 /* This machine, not yet judged. Failures are written into it. The caller deletes it. */
 cJSON *machine_gather(void);
+
+/* A live device's `topology`, which calibrates it. A failure is written into the result. */
+cJSON *machine_gather_topology(gpushim_device *device);
 
 /* A validated recording from a file, a shipped name, or "-" for standard input. The caller deletes
  * it. NULL, with a message, if it cannot be read. */

@@ -51,17 +51,30 @@ static const struct shape an_attribute = {is_attribute, "a whole number, a boole
 static const struct shape an_origin = {is_origin, "\"recorded\" or \"made-up\""};
 static const struct shape a_vendor = {is_vendor, "\"nvidia\" or \"amd\""};
 
-static bool expect(const struct place *place, const char *key, const struct shape *shape,
-                   enum need need) {
+static bool refuse(const struct place *place, const char *key, const char *rule) {
     const cJSON *item = json_get(place->object, key);
-    if (item ? shape->matches(item) : need == OPTIONAL)
-        return true;
     char *value = item ? cJSON_PrintUnformatted(item) : NULL;
     output_error("%s: %s%s is %.60s, but must be %s; make the recording with "
                  "`gpushim doctor --json`",
-                 place->source, place->path, key, value ? value : "missing", shape->words);
+                 place->source, place->path, key, value ? value : "missing", rule);
     cJSON_free(value);
     return false;
+}
+
+static bool expect(const struct place *place, const char *key, const struct shape *shape,
+                   enum need need) {
+    const cJSON *item = json_get(place->object, key);
+    return (item ? shape->matches(item) : need == OPTIONAL) || refuse(place, key, shape->words);
+}
+
+static bool is_between(const cJSON *item, int least, int most) {
+    return is_count(item) && item->valuedouble >= least && item->valuedouble <= most;
+}
+
+static bool expect_between(const struct place *place, const char *key, int least, int most) {
+    char rule[64];
+    snprintf(rule, sizeof rule, "a whole number from %d to %d", least, most);
+    return is_between(json_get(place->object, key), least, most) || refuse(place, key, rule);
 }
 
 static struct place enter(const struct place *outer, const char *key) {
@@ -120,6 +133,60 @@ static bool check_facts(const struct place *device) {
     return true;
 }
 
+/* An array with a number below `limit` for each TPC, and `different` different numbers in all. */
+static bool expect_map(const struct place *topology, const char *key, int limit, int different) {
+    const cJSON *map = json_get(topology->object, key);
+    int tpc_count = json_integer(topology->object, "tpc_count", 0);
+    bool valid = cJSON_IsArray(map) && cJSON_GetArraySize(map) == tpc_count;
+    bool seen[MACHINE_MOST_TPCS] = {false};
+    int found = 0;
+    for (const cJSON *item = valid ? map->child : NULL; valid && item; item = item->next) {
+        valid = is_between(item, 0, limit - 1);
+        if (valid && !seen[item->valueint]) {
+            seen[item->valueint] = true;
+            found++;
+        }
+    }
+    char rule[128];
+    snprintf(rule, sizeof rule, "an array of %d whole numbers below %d, with %d different values",
+             tpc_count, limit, different);
+    return (valid && found == different) || refuse(topology, key, rule);
+}
+
+static bool check_topology_maps(const struct place *topology) {
+    static const char *const bit_maps[] = {"stream_bits", "hook_bits"};
+    int tpc_count = json_integer(topology->object, "tpc_count", 0);
+    int sms_per_tpc = json_integer(topology->object, "sms_per_tpc", 0);
+    if (!expect_between(topology, "sm_count", (tpc_count - 1) * sms_per_tpc + 1,
+                        tpc_count * sms_per_tpc) ||
+        !expect_between(topology, "gpc_count", 0, tpc_count))
+        return false;
+    int gpc_count = json_integer(topology->object, "gpc_count", 0);
+    if ((gpc_count || json_get(topology->object, "gpcs")) &&
+        !expect_map(topology, "gpcs", gpc_count, gpc_count))
+        return false;
+    for (size_t i = 0; i < sizeof bit_maps / sizeof bit_maps[0]; i++)
+        if (json_get(topology->object, bit_maps[i]) &&
+            !expect_map(topology, bit_maps[i], MACHINE_MOST_TPCS, tpc_count))
+            return false;
+    return true;
+}
+
+static bool check_topology(const struct place *device) {
+    static const char *const texts[] = {"error",    "public_backend", "hook_layout",
+                                        "gpc_note", "stream_note",    "hook_note"};
+    struct place topology = enter(device, "topology");
+    for (size_t i = 0; i < sizeof texts / sizeof texts[0]; i++)
+        if (!expect(&topology, texts[i], &a_text, OPTIONAL))
+            return false;
+    if (!topology.object || json_get(topology.object, "error"))
+        return true;
+    return expect_between(&topology, "tpc_count", 1, MACHINE_MOST_TPCS) &&
+           expect_between(&topology, "sms_per_tpc", 1, 2) &&
+           expect(&topology, "stream_field_offset", &a_count, OPTIONAL) &&
+           check_topology_maps(&topology);
+}
+
 static bool check_device(const struct place *device) {
     if (!expect(device, "vendor", &a_vendor, REQUIRED) ||
         !expect(device, "ordinal", &a_count, REQUIRED) ||
@@ -129,12 +196,13 @@ static bool check_device(const struct place *device) {
         !expect(device, "vendor_attributes", &an_object, OPTIONAL) ||
         !expect(device, "errors", &an_object, OPTIONAL) ||
         !expect(device, "facts", &an_object, REQUIRED) ||
+        !expect(device, "topology", &an_object, OPTIONAL) ||
         !expect(device, "probes", &an_object, OPTIONAL))
         return false;
     for (gpushim_attribute attribute = 0; gpushim_attribute_name(attribute); attribute++)
         if (!expect(device, gpushim_attribute_name(attribute), &an_attribute, OPTIONAL))
             return false;
-    return check_facts(device);
+    return check_facts(device) && check_topology(device);
 }
 
 bool machine_validate(const cJSON *machine, const char *source) {

@@ -11,7 +11,7 @@ def test_the_fakes_give_back_the_devices_that_they_replay(doctor, recording, shi
     report = doctor(live=shipped)
     for seen, recorded in zip(report["devices"], recording(shipped)["devices"], strict=True):
         assert recorded["vendor_attributes"].items() <= seen["vendor_attributes"].items()
-        for key in recorded.keys() - {"vendor_attributes", "facts", "probes"}:
+        for key in recorded.keys() - {"vendor_attributes", "facts", "probes", "topology"}:
             assert (seen[key], type(seen[key])) == (
                 recorded[key],
                 type(recorded[key]),

@@ -11,7 +11,7 @@ def test_every_listed_command_has_help(gpushim, word):
     result = gpushim(word)
     assert result.returncode == 0
     commands = re.findall(r"^  (\w+) ", result.stdout, re.MULTILINE)
-    assert {"doctor", "quirks", "selftest"} <= set(commands)
+    assert {"doctor", "quirks", "selftest", "topology"} <= set(commands)
     for command in commands:
         described = gpushim("help", command)
         assert described.returncode == 0
@@ -36,6 +36,8 @@ def test_version(gpushim):
         (["doctor", "--machine="], "--machine needs a value"),
         (["doctor", "--machine=a", "--machine=b"], "given twice"),
         (["doctor", "extra"], 'did not expect "extra"'),
+        (["topology", "--svg", "--json"], "keep one"),
+        (["topology", "--machine", "nowhere"], "neither a file nor a shipped recording"),
         (["quirks", "one", "two"], 'did not expect "two"'),
     ],
 )
