@@ -27,7 +27,7 @@ add_custom_target(gpushim_machines
     COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${machines} "${PROJECT_BINARY_DIR}/${machines_folder}"
     COMMENT "Copying the machine recordings"
     VERBATIM)
-add_dependencies(gpushim_cli gpushim_machines)
+add_dependencies(gpushim_cli gpushim_machines gpushim_helper)
 
 install(TARGETS gpushim_cli RUNTIME DESTINATION bin)
 install(FILES ${machines} DESTINATION "${machines_folder}")
