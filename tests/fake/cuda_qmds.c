@@ -1,5 +1,7 @@
 /* The fake libcuda: launch descriptors (QMDs), and where the GPU runs what they describe. The
  * positions are written out here, apart from the library's table, so that a slip in either shows.
+ *
+ * FAKE_DRIVER: hidden_shape=1 leaves the sizes of clusters and cooperative grids out of the QMD.
  */
 #include "cuda_model.h"
 
@@ -15,9 +17,8 @@ struct layout {
 static struct layout layout_of(const struct die *die) {
     switch (die->qmd_version) {
     case 0x40:
+    case 0x41: /* assumed to keep the shape where V04_00 does */
         return (struct layout){72, 304, 31, 23, 268, 276};
-    case 0x41:
-        return (struct layout){72, 304, 31, 23, NONE, NONE};
     case 0x50:
         return (struct layout){58, 280, 159, 151, 256, 264};
     case 0x51:
@@ -49,6 +50,8 @@ void model_build_qmd(const struct work *work, unsigned char *qmd) {
     struct layout layout = layout_of(die);
     memset(qmd, 0, QMD_BYTES);
     qmd[layout.version] = (unsigned char)die->qmd_version;
+    if (replay_setting("hidden_shape", 0))
+        layout.cluster = layout.grid = NONE;
     put(qmd, layout.type,
         work->cooperative ? COOPERATIVE + !!work->cluster
         : work->cluster   ? CLUSTER

@@ -1,7 +1,14 @@
 add_library(test_harness STATIC harness.c)
 target_compile_definitions(test_harness PUBLIC GPUSHIM_NO_CUDA_H
     MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/data/machines"
-    FAKES_FOLDER="${PROJECT_BINARY_DIR}/tests/fake")
+    FAKES_FOLDER="${PROJECT_BINARY_DIR}/tests/fake"
+    DATA_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/data"
+    HELPER_PROGRAM="${PROJECT_BINARY_DIR}/libexec/gpushim/gpushim-helper"
+    SHARED_LIBRARY="$<TARGET_FILE:gpushim>")
+add_dependencies(test_harness gpushim)
+if(TARGET gpushim_helper)
+    add_dependencies(test_harness gpushim_helper)
+endif()
 target_compile_options(test_harness PUBLIC -Wno-format-zero-length)
 target_include_directories(test_harness PUBLIC . ../fake ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_harness PUBLIC
@@ -18,7 +25,7 @@ foreach(source ${sources})
     target_link_options(${name} PRIVATE LINKER:--disable-new-dtags)
     add_dependencies(${name} fake_cuda fake_cuda_old fake_cuda_8 fake_cuda_2 fake_nvml fake_hip)
     file(STRINGS ${source} includes REGEX "^#include")
-    if(includes MATCHES "cuda_fixture")
+    if(includes MATCHES "cuda_fixture|hook_fixture")
         target_link_libraries(${name} PRIVATE fake_cuda)
     elseif(includes MATCHES "fake_hip")
         target_link_libraries(${name} PRIVATE fake_hip)

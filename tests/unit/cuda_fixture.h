@@ -19,6 +19,24 @@ static inline void *new_stream(void) {
     return stream;
 }
 
+/* The first GPC of the fake's die of 66 TPCs: just enough for a cluster of 8. */
+#define FIRST_GPC "0,8,16,24"
+#define FIRST_GPC_SMS "0-1,16-17,32-33,48-49"
+
+/* A stream of a green context on FIRST_GPC. One context serves the whole test. */
+static inline void *new_green_stream(void) {
+    static void *green;
+    struct shim_device_resource all, group;
+    unsigned count = 1;
+    void *description, *stream;
+    require(green || (!cuDeviceGetDevResource(0, &all, SHIM_CU_DEV_RESOURCE_TYPE_SM) &&
+                      !cuDevSmResourceSplitByCount(&group, &count, &all, NULL, 0, 8) &&
+                      !cuDevResourceGenerateDesc(&description, &group, 1) &&
+                      !cuGreenCtxCreate(&green, description, 0, SHIM_CU_GREEN_CTX_DEFAULT_STREAM)));
+    require(cuGreenCtxStreamCreate(&stream, green, SHIM_CU_STREAM_NON_BLOCKING, 0) == 0);
+    return stream;
+}
+
 static inline gpushim_partition *tpcs(const char *list) {
     gpushim_partition *partition;
     assert_ok(gpushim_partition_from_list(gpu(GPUSHIM_NVIDIA, 0), list, &partition));

@@ -104,10 +104,12 @@ static void run_under_cmocka(const void *argument) {
 
 /* With arguments, it runs only the tests of those names. */
 int main(int argc, char **argv) {
-    static const char *const settings[] = {"GPUSHIM_QUIRKS", "GPUSHIM_GATE", "GPUSHIM_CACHE",
-                                           "CUDA_VISIBLE_DEVICES"};
+    static const char *const settings[] = {"GPUSHIM_QUIRKS",       "GPUSHIM_GATE",
+                                           "GPUSHIM_CACHE",        "GPUSHIM_GUARD",
+                                           "GPUSHIM_OFFSET_TABLE", "CUDA_VISIBLE_DEVICES"};
     for (size_t i = 0; i < COUNT(settings); i++)
         unsetenv(settings[i]);
+    setenv("GPUSHIM_HELPER", HELPER_PROGRAM, 1);
     /* cmocka's jump out of a failed assertion cannot cross threads or processes. */
     setenv("CMOCKA_TEST_ABORT", "1", 1);
     int passed = 0, failed = 0, skipped = 0;

@@ -16,8 +16,9 @@ struct driver {
 static void confine_change_and_lift(const void *argument) {
     const struct driver *driver = argument;
     char changes[160];
-    snprintf(changes, sizeof changes, "version=%d,offset=%d,attribute18=%d,fragile=1%s",
-             driver->version, driver->offset, driver->jetson,
+    snprintf(changes, sizeof changes,
+             "version=%d,offset=%d,attribute18=%d,attribute120=0,fragile=1%s", driver->version,
+             driver->offset, driver->jetson,
              driver->offset == 0x128 ? ",attribute75=6,attribute76=2,attribute16=54" : "");
     start("a100-cuda-11.1", changes);
     bool tx2 = driver->offset == 0x128;
@@ -110,6 +111,7 @@ TEST(an_unconfirmed_driver_gets_an_error_and_an_untouched_stream) {
 }
 
 TEST(the_probe_leaves_nothing_behind_and_runs_once) {
+    setenv("GPUSHIM_HELPER", "/nonexistent", 1);
     start("h200-cuda-13.0", "");
     void *other = new_stream(), *current;
     cuCtxSetCurrent(NULL);
@@ -152,11 +154,11 @@ TEST(a_new_stream_at_an_old_address_inherits_nothing) {
     gpushim_partition_destroy(partition);
 }
 
-TEST(default_and_green_streams_are_refused) {
-    start("h200-cuda-13.0", "all_green=1");
-    for (uintptr_t handle = 0; handle <= 2; handle++)
-        assert_fails(confine((void *)handle, "0"), GPUSHIM_ERROR_UNSUPPORTED, "default stream");
-    assert_fails(confine(stream, "0"), GPUSHIM_ERROR_UNSUPPORTED, "green context");
+TEST(green_streams_are_refused) {
+    start("h200-cuda-13.0", "");
+    void *green = new_green_stream();
+    assert_fails(confine(green, "0"), GPUSHIM_ERROR_UNSUPPORTED, "green context");
+    assert_runs_on(green, FIRST_GPC_SMS);
 }
 
 static void fail_one_call(const void *nth) {
@@ -194,9 +196,13 @@ TEST(threads_that_confine_one_stream_leave_one_of_their_sets) {
 }
 
 TEST(observing_refuses_a_short_array_and_a_capture) {
-    start("h200-cuda-13.0", "capturing=1");
+    start("h200-cuda-13.0", "");
+    void *graph;
+    require(cuStreamBeginCapture_v2(stream, 0) == 0);
     unsigned char seen[132];
     assert_fails(gpushim_stream_observe(stream, seen, 64), GPUSHIM_ERROR_INVALID_ARGUMENT,
                  "132 SMs");
     assert_fails(gpushim_stream_observe(stream, seen, 132), GPUSHIM_ERROR_UNSUPPORTED, "capturing");
+    require(cuStreamEndCapture(stream, &graph) == 0);
+    cuGraphDestroy(graph);
 }
