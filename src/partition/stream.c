@@ -51,9 +51,22 @@ static gpushim_status fail_unsafe(const gpushim_partition *partition) {
                      SHIM_PORTABLE_CLUSTER);
 }
 
+static bool is_spare(const struct shim_die *die, int bit) {
+    for (int tpc = 0; tpc < die->shape.tpc_count; tpc++)
+        if (die->field_bits.bit_of_tpc[tpc] == bit)
+            return false;
+    return true;
+}
+
 static void write_field(const gpushim_partition *partition, void *object, bool enable) {
     struct shim_field field = partition->die->field;
-    shim_field_write(field, object, &partition->field_mask);
+    struct shim_mask mask = partition->field_mask;
+    /* A field without a flag tells "every TPC" from "no partition" by a bit that names no TPC. */
+    int spare = shim_field_bits(field.layout) - 1;
+    if (field.layout == SHIM_FIELD_TWO_WORDS && shim_mask_is_zero(mask) &&
+        is_spare(partition->die, spare))
+        shim_mask_set(&mask, spare);
+    shim_field_write(field, object, &mask);
     /* Switched off, a mask that disables nothing would look like no partition at all. */
     if (enable || shim_mask_is_zero(partition->field_mask))
         shim_field_enable(field, object, true);
