@@ -159,6 +159,7 @@ TEST(green_streams_are_refused) {
     void *green = new_green_stream();
     assert_fails(confine(green, "0"), GPUSHIM_ERROR_UNSUPPORTED, "green context");
     assert_runs_on(green, FIRST_GPC_SMS);
+    cuStreamDestroy_v2(green);
 }
 
 static void fail_one_call(const void *nth) {
