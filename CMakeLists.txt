@@ -56,6 +56,7 @@ endif()
 
 add_subdirectory(src)
 add_subdirectory(helper)
+add_subdirectory(compat/smctrl)
 include(cmake/Package.cmake)
 if(GPUSHIM_TESTS)
     enable_testing()
