@@ -22,7 +22,7 @@ if(NOT GPUSHIM_HAVE_CUDA)
 endif()
 add_executable(gpu_smctrl_masks gpu_masks.cu)
 target_include_directories(gpu_smctrl_masks PRIVATE
-    ../gpu ${PROJECT_SOURCE_DIR}/bench ${PROJECT_SOURCE_DIR}/examples)
+    ${PROJECT_SOURCE_DIR}/bench ${PROJECT_SOURCE_DIR}/examples)
 target_compile_options(gpu_smctrl_masks PRIVATE -Xcompiler=-Wall,-Wextra)
 target_link_libraries(gpu_smctrl_masks PRIVATE smctrl gpushim)
 set_target_properties(gpu_smctrl_masks PROPERTIES

@@ -1,5 +1,5 @@
 // libsmctrl's masks and GPC map on a real GPU. Clusters run only before any mask is set.
-#include "rig.h"
+#include "../gpu/rig.h"
 
 #include <libsmctrl.h>
 
