@@ -147,8 +147,11 @@ int main(int argc, char **argv) {
     const bool held = stayed_apart(users, sm_count, reserved);
 
     CHECK_CUDA(cudaFree(users));
-    for (cudaStream_t stream : {confined_short, confined_job, urgent_short, plain_short, plain_job})
+    for (cudaStream_t stream :
+         {confined_short, confined_job, urgent_short, plain_short, plain_job}) {
+        CHECK(gpushim_stream_clear_partition(stream)); // Or the next new stream would inherit it.
         CHECK_CUDA(cudaStreamDestroy(stream));
+    }
     gpushim_partition_destroy(reserved);
     gpushim_partition_destroy(rest);
     return conclude(held, "partitioned, the short kernel and the job each kept to their own SMs");

@@ -88,6 +88,7 @@ void trial_tidy(struct trial *trial) {
             continue;
         /* A check that failed midway may have left a kernel that uses the memory below. */
         (void)SHIM_CU_QUIETLY(stream_synchronize, trial->streams[index]);
+        (void)gpushim_stream_clear_partition(trial->streams[index]);
         (void)SHIM_CU_QUIETLY(stream_destroy, trial->streams[index]);
         trial->streams[index] = NULL;
     }

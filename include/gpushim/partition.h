@@ -74,6 +74,9 @@ GPUSHIM_API gpushim_status gpushim_partition_fits(const gpushim_partition *parti
  * fails with UNSUPPORTED, unless the guard is on or `flags` has GPUSHIM_NO_CLUSTERS. Without the
  * guard, do not call this while another thread launches on the same stream.
  *
+ * Lift the partition before destroying the stream: the driver hands its object, field and all, to
+ * the next new stream. The launch hook and gpushim_stream_destroy do that for you.
+ *
  * The first call for a device calibrates it, and fails with UNCONFIRMED if that finds no field.
  * A default stream needs the launch hook (see gpushim/hook.h), and the first call for it waits for
  * its work. Streams of green contexts are refused. A failed call leaves the stream as it was. */

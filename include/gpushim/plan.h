@@ -30,9 +30,10 @@ typedef struct gpushim_plan {
     unsigned flags; /**< 0, or GPUSHIM_NO_CLUSTERS to drop the promise about clusters. */
 } gpushim_plan;
 
-/** Makes `plan->count` disjoint partitions. Shares round to whole TPCs, one at least. Each
- * partition of 8 SMs or more can hold a cluster of 8; where the GPCs cannot give that to all, the
- * call fails with UNSUPPORTED. After a failure every entry of `partitions` is NULL. */
+/** Makes `plan->count` disjoint partitions. Shares round to whole TPCs, one at least. Where GPCs
+ * are known, each partition of 8 SMs or more can hold a cluster of 8; where the GPCs cannot give
+ * that to all, the call fails with UNSUPPORTED. After a failure every entry of `partitions` is
+ * NULL. */
 GPUSHIM_API gpushim_status gpushim_partition_split(gpushim_device *device, const gpushim_plan *plan,
                                                    gpushim_partition **partitions);
 

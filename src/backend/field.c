@@ -32,6 +32,7 @@ static void close_stream(const gpushim_device *device, const struct shim_backend
         struct shim_context scope;
         (void)shim_context_enter_primary(&scope, device->handle);
         SHIM_CU_QUIETLY(stream_synchronize, stream->handle);
+        shim_stream_wipe(device, stream->handle);
         SHIM_CU_QUIETLY(stream_destroy, stream->handle);
         shim_context_leave(&scope);
     }

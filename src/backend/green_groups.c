@@ -35,9 +35,13 @@ gpushim_status shim_green_open(const gpushim_device *device, struct shim_device_
                                 "launch hook or a profiler has subscribed to the driver's "
                                 "callbacks; make green-context streams before that, or use the "
                                 "stream field");
-    return status ? status
-                  : SHIM_CU(green_stream_create, &stream->handle, stream->context,
-                            SHIM_CU_STREAM_NON_BLOCKING, priority);
+    if (!status)
+        status = SHIM_CU(green_stream_create, &stream->handle, stream->context,
+                         SHIM_CU_STREAM_NON_BLOCKING, priority);
+    /* A partition left in a recycled stream might share no TPC with the green context. */
+    if (!status)
+        shim_stream_wipe(device, stream->handle);
+    return status;
 }
 
 void shim_green_close(const struct shim_backend_stream *stream) {

@@ -15,8 +15,12 @@ enum {
 /* Each is CUPTI_DRIVER_TRACE_CBID_ of the same name. */
 #define SHIM_API_IDS(X)                          \
     X(cuDeviceGetAttribute, 9)                   \
+    X(cuStreamCreate, 124)                       \
+    X(cuStreamDestroy, 127)                      \
     X(cuStreamWaitEvent, 295)                    \
     X(cuLaunchKernel, 307)                       \
+    X(cuStreamDestroy_v2, 326)                   \
+    X(cuStreamCreateWithPriority, 367)           \
     X(cuStreamWaitEvent_ptsz, 436)               \
     X(cuLaunchKernel_ptsz, 442)                  \
     X(cuLaunchCooperativeKernel, 477)            \
@@ -40,7 +44,8 @@ enum {
     X(cuGraphInstantiateWithParams, 656)         \
     X(cuGraphInstantiateWithParams_ptsz, 657)    \
     X(cuStreamBeginCaptureToGraph, 720)          \
-    X(cuStreamBeginCaptureToGraph_ptsz, 721)
+    X(cuStreamBeginCaptureToGraph_ptsz, 721)     \
+    X(cuGreenCtxStreamCreate, 758)
 
 enum {
 #define X(name, value) SHIM_API_##name = (value),

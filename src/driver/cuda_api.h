@@ -16,6 +16,7 @@
     X(CUDA_ERROR_SYSTEM_NOT_READY, 802)                             \
     X(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, 803)                       \
     X(CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, 804)               \
+    X(CUDA_ERROR_INVALID_CLUSTER_SIZE, 912)                         \
     X(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1)                 \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 8)           \
     X(CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                            \

@@ -20,7 +20,6 @@ static const struct shim_symbol symbols[] = {
     {#name, since, SHIM_##need, offsetof(struct shim_hip, member)},
     SHIM_HIP_FUNCTIONS(X)
 #undef X
-        {"hipStreamSynchronize", 4, SHIM_OPTIONAL, offsetof(struct shim_hip, stream_synchronize)},
 };
 
 struct call {

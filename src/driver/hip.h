@@ -13,7 +13,6 @@ struct shim_hip {
 #define X(member, name, since, need, parameters) int(*member) parameters;
     SHIM_HIP_FUNCTIONS(X)
 #undef X
-    int (*stream_synchronize)(void *);
 };
 
 /* Valid once shim_hip_load has succeeded; only hip.c writes it. */

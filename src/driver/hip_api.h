@@ -50,6 +50,7 @@ enum {
     X(masked_stream_create, hipExtStreamCreateWithCUMask, 4, OPTIONAL, \
       (void **, uint32_t, const uint32_t *)) \
     X(stream_mask, hipExtStreamGetCUMask, 4, OPTIONAL, (void *, uint32_t, uint32_t *)) \
+    X(stream_synchronize, hipStreamSynchronize, 4, OPTIONAL, (void *)) \
     X(stream_destroy, hipStreamDestroy, 4, OPTIONAL, (void *)) \
     X(device_name, hipDeviceGetName, 4, OPTIONAL, (char *, int, int)) \
     X(device_memory, hipDeviceTotalMem, 4, OPTIONAL, (size_t *, int)) \

@@ -86,3 +86,26 @@ void shim_layout_write(const struct shim_launch_layout *layout, void *descriptor
     if (layout->valid_bit >= 0)
         put_bit(descriptor, layout->valid_bit, !shim_mask_is_zero(*mask));
 }
+
+bool shim_layout_stamp(const struct shim_launch_layout *layout, const void *descriptor,
+                       const struct shim_mask *mask, struct shim_stamp *stamp) {
+    int word = layout->valid_bit / 32;
+    const struct shim_bit_run *run = &layout->mask[0];
+    if (layout->valid_bit < 0 || layout->type_bit < word * 32 ||
+        layout->type_bit + TYPE_BITS > (word + 1) * 32 || run->count != layout->mask_bits ||
+        run->first % 32 || run->count % (SHIM_MASK_BITS / 2))
+        return false;
+    uint32_t control, type_bits = ((1U << TYPE_BITS) - 1) << layout->type_bit % 32;
+    memcpy(&control, (const char *)descriptor + word * 4, sizeof control);
+    *stamp =
+        (struct shim_stamp){.version_byte = (uint16_t)layout->version_byte,
+                            .control_byte = (uint16_t)(word * 4),
+                            .mask_byte = (uint16_t)(run->first / 8),
+                            .version = ((const unsigned char *)descriptor)[layout->version_byte],
+                            .mask_words = (uint8_t)(shim_mask_is_zero(*mask) ? 0 : run->count / 32),
+                            .control = control & type_bits,
+                            .valid = 1U << layout->valid_bit % 32,
+                            .mask = *mask};
+    stamp->control_bits = type_bits | stamp->valid;
+    return true;
+}

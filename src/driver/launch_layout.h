@@ -5,6 +5,7 @@
 #include "driver/mask.h"
 
 #include <stddef.h>
+#include <string.h>
 
 enum { SHIM_MASK_RUNS = 3 };
 
@@ -51,5 +52,36 @@ struct shim_mask shim_layout_read(const struct shim_launch_layout *layout, const
 
 void shim_layout_write(const struct shim_launch_layout *layout, void *descriptor,
                        const struct shim_mask *mask);
+
+/* A mask made ready for any descriptor of one version and launch type that has none of its own. */
+struct shim_stamp {
+    uint16_t version_byte, control_byte, mask_byte;
+    uint8_t version, mask_words; /* no words for a mask that disables nothing */
+    uint32_t control_bits, control, valid;
+    struct shim_mask mask;
+};
+
+/* Takes the version and type from `descriptor`. False for a layout that is too scattered. */
+bool shim_layout_stamp(const struct shim_launch_layout *layout, const void *descriptor,
+                       const struct shim_mask *mask, struct shim_stamp *stamp);
+
+/* False, with nothing written, for a descriptor of another kind. */
+static inline bool shim_stamp_apply(const struct shim_stamp *stamp, void *descriptor) {
+    unsigned char *bytes = descriptor;
+    uint32_t control;
+    memcpy(&control, bytes + stamp->control_byte, sizeof control);
+    if (bytes[stamp->version_byte] != stamp->version ||
+        (control & stamp->control_bits) != stamp->control)
+        return false;
+    enum { HALF = SHIM_MASK_WORDS / 2 };
+    if (!stamp->mask_words)
+        return true;
+    memcpy(bytes + stamp->mask_byte, stamp->mask.words, HALF * sizeof(uint32_t));
+    if (stamp->mask_words > HALF)
+        memcpy(bytes + stamp->mask_byte, stamp->mask.words, sizeof stamp->mask);
+    control |= stamp->valid;
+    memcpy(bytes + stamp->control_byte, &control, sizeof control);
+    return true;
+}
 
 #endif

@@ -36,6 +36,25 @@ static inline void *shim_stream_object(void *stream) {
     return *(void **)stream;
 }
 
+/* A field of either layout lies within this many words, which can be compared without decoding. */
+enum { SHIM_FIELD_WORDS = 5 };
+
+static inline const uint32_t *shim_field_words(struct shim_field field, const void *object) {
+    return (const uint32_t *)((const char *)object + field.offset);
+}
+
+static inline void shim_field_copy(const uint32_t *words, uint32_t copy[SHIM_FIELD_WORDS]) {
+    for (int i = 0; i < SHIM_FIELD_WORDS; i++)
+        copy[i] = __atomic_load_n(&words[i], __ATOMIC_ACQUIRE);
+}
+
+static inline bool shim_field_is_as(const uint32_t *words, const uint32_t copy[SHIM_FIELD_WORDS]) {
+    uint32_t differences = 0;
+    for (int i = 0; i < SHIM_FIELD_WORDS; i++)
+        differences |= copy[i] ^ __atomic_load_n(&words[i], __ATOMIC_ACQUIRE);
+    return !differences;
+}
+
 /* How many TPCs the layout can name. */
 int shim_field_bits(enum shim_field_layout layout);
 

@@ -15,11 +15,14 @@ static gpushim_status toggle(void *executable, void *node) {
     gpushim_status status = SHIM_CU(node_is_enabled, executable, node, &enabled);
     if (status || !enabled)
         return status;
-    status = SHIM_CU(node_enable, executable, node, 0);
+    /* For a cluster above 8 the driver reports an error here, and switches the node off anyway. */
+    int code = SHIM_CU_QUIETLY(node_enable, executable, node, 0);
     /* A node left off would change the program's results, so that is worth a second try. */
-    if (!status && SHIM_CU_QUIETLY(node_enable, executable, node, 1))
+    if (SHIM_CU_QUIETLY(node_enable, executable, node, 1))
         status = SHIM_CU(node_enable, executable, node, 1);
-    return status;
+    if (status || code == SHIM_CUDA_ERROR_INVALID_CLUSTER_SIZE)
+        return status;
+    return shim_cuda_check(SHIM_CUDA_OFFSET(node_enable), code);
 }
 
 static bool may_be_cooperative(void *node) {

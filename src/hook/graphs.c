@@ -80,6 +80,8 @@ static gpushim_status refresh(struct shim_graph *graph) {
             GPUSHIM_ERROR_INVALID_ARGUMENT,
             "the graph was instantiated before the hook; pass the CUgraph that it came "
             "from, or call gpushim_guard_enable before instantiating");
+    if (graph->is_refreshed)
+        return GPUSHIM_OK;
     struct shim_graph_census census;
     gpushim_status status = shim_graph_refresh(graph->executable, graph->source, &census);
     if (status == GPUSHIM_ERROR_DRIVER)
@@ -183,6 +185,7 @@ void shim_on_graph_instantiate(struct shim_hook_thread *thread,
             return;
         }
         graph->executable = *arguments->executable;
+        graph->is_refreshed = graph->node_count == 0;
         shim_graph_insert(graph);
         return;
     }

@@ -4,6 +4,7 @@
 #include "device/device.h"
 #include "hook/graphs.h"
 #include "hook/launches.h"
+#include "hook/streams.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,11 @@ static api_handler *const handlers[] = {
     [SHIM_API_cuLaunchCooperativeKernel] = shim_on_kernel_launch,
     [SHIM_API_cuLaunchCooperativeKernel_ptsz] = shim_on_kernel_launch,
     [SHIM_API_cuLaunchCooperativeKernelMultiDevice] = shim_on_kernel_launch,
+    [SHIM_API_cuStreamCreate] = shim_on_stream_create,
+    [SHIM_API_cuStreamCreateWithPriority] = shim_on_stream_create,
+    [SHIM_API_cuGreenCtxStreamCreate] = shim_on_stream_create,
+    [SHIM_API_cuStreamDestroy] = shim_on_stream_destroy,
+    [SHIM_API_cuStreamDestroy_v2] = shim_on_stream_destroy,
     [SHIM_API_cuStreamBeginCapture] = shim_on_capture_call,
     [SHIM_API_cuStreamBeginCapture_ptsz] = shim_on_capture_call,
     [SHIM_API_cuStreamBeginCapture_v2] = shim_on_capture_call,

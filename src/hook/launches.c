@@ -2,33 +2,28 @@
 
 #include "hook/graphs.h"
 
-/* Gives the stream's set, or NULL. `merged` says whether the driver has applied the field itself.
- */
-static const struct shim_mask *stream_set(struct shim_hook_thread *thread,
-                                          const struct shim_hooked_device *device, bool *merged) {
-    const struct shim_die *die = device->plan.die;
-    void *object = thread->stream_object;
+/* Gives the stream's set if it has one. `merged` says whether the driver has applied it itself. */
+static void read_stream(const struct shim_die *die, struct shim_shortcut *shortcut,
+                        struct shim_mask *set, bool *merged) {
+    const void *object = shortcut->stream_object;
     *merged = false;
     if (die->stream.status || !object)
-        return NULL;
+        return;
     struct shim_slot *slot = shim_slot_lock(object);
     *merged = shim_field_is_enabled(die->field, object);
     struct shim_mask field = shim_field_read(die->field, object);
-    shim_slot_unlock(slot);
+    shortcut->field = shim_field_words(die->field, object);
+    shim_field_copy(shortcut->field, shortcut->field_copy);
+    shortcut->turns = &slot->turns;
+    shortcut->turns_copy = shim_slot_unlock_unchanged(slot);
     if (!*merged && shim_mask_is_zero(field))
-        return NULL;
-    if (thread->has_cached_field && shim_mask_equal(field, thread->cached_field))
-        return &thread->cached_field_set;
-    struct shim_mask set = {{0}};
+        return;
+    *set = (struct shim_mask){{0}};
     for (int tpc = 0; tpc < die->shape.tpc_count; tpc++) {
         int bit = die->field_bits.bit_of_tpc[tpc];
         if (bit == SHIM_NO_BIT || !shim_mask_has(&field, bit))
-            shim_mask_set(&set, die->hook_bits.bit_of_tpc[tpc]);
+            shim_mask_set(set, die->hook_bits.bit_of_tpc[tpc]);
     }
-    thread->has_cached_field = true;
-    thread->cached_field = field;
-    thread->cached_field_set = set;
-    return &thread->cached_field_set;
 }
 
 static void place_launch(struct shim_hook_thread *thread, struct shim_hooked_device *device,
@@ -39,10 +34,11 @@ static void place_launch(struct shim_hook_thread *thread, struct shim_hooked_dev
                                        shim_layout_needs(device->layout, descriptor)};
     if (!shim_layout_shows_needs(device->layout) && thread->in_kernel_launch)
         placement.needs.cooperative = thread->cooperative_blocks;
+    struct shim_shortcut shortcut = {.stream_object = thread->stream_object,
+                                     .generation = thread->cached_generation,
+                                     .device = device};
     bool merged;
-    const struct shim_mask *stream = stream_set(thread, device, &merged);
-    if (stream)
-        placement.wanted = *stream;
+    read_stream(device->plan.die, &shortcut, &placement.wanted, &merged);
     if (merged)
         placement.own = shim_drivers_part(&device->plan, found, placement.needs);
     if (thread->next_device == device && thread->in_kernel_launch && !thread->next_is_suspended) {
@@ -54,19 +50,33 @@ static void place_launch(struct shim_hook_thread *thread, struct shim_hooked_dev
         shim_layout_write(device->layout, descriptor, &mask);
     if (why)
         shim_note_widening(device, &placement, why);
+    else if (shortcut.field && !thread->next_device && shim_mask_is_zero(found) &&
+             !placement.needs.cluster && !placement.needs.cooperative &&
+             shim_layout_stamp(device->layout, descriptor, &mask, &shortcut.stamp))
+        *shim_shortcut_for(thread->shortcuts, thread->stream_object) = shortcut;
+}
+
+__attribute__((noinline)) static void
+place_slowly(struct shim_hook_thread *thread, struct shim_hooked_device *device, void *descriptor) {
+    if (!shim_layout_matches(device->layout, descriptor))
+        device->counters[SHIM_FOR_LACK_OF_TPCS]++;
+    else if (thread->graph)
+        shim_graph_place_node(thread, device, descriptor);
+    else
+        place_launch(thread, device, descriptor);
 }
 
 void shim_on_descriptor(struct shim_hook_thread *thread,
                         const struct shim_descriptor_record *record) {
-    struct shim_hooked_device *device = shim_hooked_device_of(record->context);
+    struct shim_hooked_device *device = shim_hook.only_device;
+    if (!device)
+        device = shim_hooked_device_of(record->context);
     if (!device || !record->descriptor)
         return;
-    if (!shim_layout_matches(device->layout, record->descriptor))
-        device->counters[SHIM_FOR_LACK_OF_TPCS]++;
-    else if (thread->graph)
-        shim_graph_place_node(thread, device, record->descriptor);
-    else
-        place_launch(thread, device, record->descriptor);
+    if (thread->graph || thread->next_device ||
+        !shim_shortcut_take(thread->shortcuts, thread->stream_object, device, shim_hook.generation,
+                            record->descriptor))
+        place_slowly(thread, device, record->descriptor);
 }
 
 static int64_t blocks_of(const unsigned grid[3]) {
@@ -106,24 +116,4 @@ void shim_on_kernel_launch(struct shim_hook_thread *thread, const struct shim_ap
         thread->next_device = NULL;
         thread->next_is_used = false;
     }
-}
-
-/* A capture takes its mask from the field, unseen by the hook, so the driver must now heed it. */
-void shim_on_capture_call(struct shim_hook_thread *thread, const struct shim_api_record *record) {
-    (void)thread;
-    void *stream = *(void **)record->arguments, *context = NULL;
-    int capturing = 0;
-    if (!record->is_exit || *record->result || shim_is_default_stream(stream) ||
-        SHIM_CU_QUIETLY(stream_is_capturing, stream, &capturing) || !capturing ||
-        SHIM_CU_QUIETLY(stream_context, stream, &context))
-        return;
-    const struct shim_hooked_device *device = shim_hooked_device_of(context);
-    if (!device || device->plan.die->stream.status)
-        return;
-    struct shim_field field = device->plan.die->field;
-    void *object = shim_stream_object(stream);
-    struct shim_slot *slot = shim_slot_lock(object);
-    if (!shim_field_is_blank(field, object))
-        shim_field_enable(field, object, true);
-    shim_slot_unlock(slot);
 }

@@ -10,7 +10,4 @@ void shim_on_descriptor(struct shim_hook_thread *thread,
 /* cuLaunchKernel and its kin. Only next-launch partitions and GPUs before Hopper need these. */
 void shim_on_kernel_launch(struct shim_hook_thread *thread, const struct shim_api_record *record);
 
-/* The calls by which a stream starts capturing. */
-void shim_on_capture_call(struct shim_hook_thread *thread, const struct shim_api_record *record);
-
 #endif

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/set.h"
+#include "driver/stream_field.h"
 
 #include <sched.h>
 #include <stdatomic.h>
@@ -43,10 +44,10 @@ struct shim_request {
 typedef gpushim_status shim_server(struct shim_request *request);
 
 /* A slot locks the fields of the streams that hash to it, and remembers the last one checked, so
- * that changing a partition calls no driver. A new stream at an old address has a blank field,
- * which tells us to check again: no stream's end needs watching. */
+ * that changing a partition calls no driver. A blank field may be that of a new
+ * stream at an old address, so it is checked again. */
 struct shim_slot {
-    _Alignas(64) atomic_flag busy;
+    _Alignas(64) _Atomic uint64_t turns; /* odd while it is locked */
     int device;
     const void *object;
 };
@@ -67,13 +68,27 @@ static inline bool shim_is_hooked(int device) {
 static inline struct shim_slot *shim_slot_lock(const void *stream_object) {
     struct shim_slot *slot =
         &shim_process()->slots[shim_hash_pointer(stream_object, SHIM_SLOT_BITS)];
-    while (atomic_flag_test_and_set_explicit(&slot->busy, memory_order_acquire))
+    while (atomic_fetch_or_explicit(&slot->turns, 1, memory_order_acquire) & 1)
         sched_yield();
     return slot;
 }
 
 static inline void shim_slot_unlock(struct shim_slot *slot) {
-    atomic_flag_clear_explicit(&slot->busy, memory_order_release);
+    uint64_t turns = atomic_load_explicit(&slot->turns, memory_order_relaxed);
+    atomic_store_explicit(&slot->turns, turns + 1, memory_order_release);
+}
+
+/* After only reading. It gives the count that the slot keeps until someone writes. */
+static inline uint64_t shim_slot_unlock_unchanged(struct shim_slot *slot) {
+    uint64_t turns = atomic_load_explicit(&slot->turns, memory_order_relaxed) - 1;
+    atomic_store_explicit(&slot->turns, turns, memory_order_release);
+    return turns;
+}
+
+static inline void shim_slot_clear_field(struct shim_field field, void *stream_object) {
+    struct shim_slot *slot = shim_slot_lock(stream_object);
+    shim_field_clear(field, stream_object);
+    shim_slot_unlock(slot);
 }
 
 /* Sends a request to the owner. With no owner yet, this copy becomes it. */

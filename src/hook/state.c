@@ -34,7 +34,6 @@ const struct shim_policy *shim_policy_of(struct shim_hook_thread *thread,
     pthread_mutex_unlock(&device->lock);
     thread->cached_device = device;
     thread->cached_generation = generation;
-    thread->has_cached_field = false;
     return &thread->policy;
 }
 

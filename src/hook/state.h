@@ -5,6 +5,7 @@
 #include "driver/callbacks.h"
 #include "hook/guard.h"
 #include "hook/process.h"
+#include "hook/shortcut.h"
 
 #include <pthread.h>
 
@@ -40,21 +41,20 @@ struct shim_graph;
 struct shim_hook_thread {
     bool is_ours; /* the driver calls now being made are the hook's own */
     void *stream_object;
-    struct shim_graph *graph; /* being instantiated, uploaded or launched */
+    struct shim_graph *graph;               /* being instantiated, uploaded or launched */
+    struct shim_hooked_device *next_device; /* set while a partition awaits the next launch */
+    struct shim_shortcut shortcuts[1 << SHIM_SHORTCUT_BITS];
 
     bool in_kernel_launch;
     int64_t cooperative_blocks; /* as its arguments say */
 
-    struct shim_hooked_device *next_device; /* set while a partition awaits the next launch */
     struct shim_mask next_set;
     bool next_is_used, next_is_suspended;
 
-    /* Copies that spare a launch the device's lock, and the translating of a stream's field. */
+    /* A copy, which spares a launch the device's lock. */
     const struct shim_hooked_device *cached_device;
     uint64_t cached_generation;
     struct shim_policy policy;
-    bool has_cached_field;
-    struct shim_mask cached_field, cached_field_set;
 };
 
 extern __attribute__((visibility("hidden"))) _Thread_local struct shim_hook_thread shim_hook_thread;

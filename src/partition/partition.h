@@ -29,6 +29,9 @@ gpushim_status shim_partition_prepare(const gpushim_partition *partition);
 /* The TPCs that this process may use: all, or those under a ceiling that `gpushim run` has set. */
 struct shim_set shim_usable_tpcs(const gpushim_device *device, const struct shim_shape *shape);
 
+/* Blanks the field of a stream that the library is making or ending. It calls no driver. */
+void shim_stream_wipe(const gpushim_device *device, void *stream);
+
 /* As gpushim_partition_largest_cluster. */
 int shim_largest_cluster(const struct shim_die *die, const struct shim_set *tpcs);
 

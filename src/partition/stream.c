@@ -150,10 +150,13 @@ gpushim_status gpushim_stream_clear_partition(void *stream) {
     if (status || die->stream.status)
         return status;
     status = find_object(device, stream, &object);
-    if (status)
-        return status;
-    struct shim_slot *slot = shim_slot_lock(object);
-    shim_field_clear(die->field, object);
-    shim_slot_unlock(slot);
-    return GPUSHIM_OK;
+    if (!status)
+        shim_slot_clear_field(die->field, object);
+    return status;
+}
+
+void shim_stream_wipe(const gpushim_device *device, void *stream) {
+    const struct shim_die *die = device->die;
+    if (die && !die->stream.status)
+        shim_slot_clear_field(die->field, shim_stream_object(stream));
 }

@@ -69,7 +69,10 @@ struct stream_memory {
 };
 
 static struct stream *set_up(struct stream_memory *memory, struct context *context) {
-    memset(memory, 0, sizeof *memory);
+    /* As the real driver does, leave a context's recycled object with its old field. */
+    if (memory->stream.context != context)
+        memset(memory->object, 0, sizeof memory->object);
+    memory->stream = (struct stream){0};
     memory->stream.object = memory->object;
     memory->stream.context = context;
     memory->stream.id = model_new_id();
@@ -110,11 +113,15 @@ void *model_new_stream(struct context *context, struct green *green) {
     return memory;
 }
 
+static int create_stream(void *arguments) {
+    **(void ***)arguments = model_new_stream(model_current_context(), NULL);
+    return 0;
+}
+
 int cuStreamCreate(void **handle, unsigned flags) {
     ENTER_IN_CONTEXT();
     (void)flags;
-    *handle = model_new_stream(model_current_context(), NULL);
-    return 0;
+    return model_trace(ID_STREAM_CREATE, create_stream, (void *)&handle);
 }
 
 int cuStreamCreateWithPriority(void **handle, unsigned flags, int priority) {

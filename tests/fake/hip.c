@@ -139,6 +139,11 @@ int hipExtStreamGetCUMask(void *handle, uint32_t words, uint32_t *mask) {
     return 0;
 }
 
+int hipStreamSynchronize(void *stream) {
+    ENTER(-1);
+    return last_error = stream ? 0 : FAKE_INVALID_VALUE;
+}
+
 int hipStreamDestroy(void *stream) {
     live_streams--;
     free(stream);

@@ -72,7 +72,7 @@ static void check_shape(const Rig &rig, const Gemm &gemm, bool masked) {
     }
     printf("\n");
     gemm.aim(nullptr, 0);
-    CHECK_CUDA(cudaStreamDestroy(stream));
+    destroy_stream(stream);
 }
 
 static int check_products(gpushim_guard_mode mode) {

@@ -14,7 +14,7 @@ struct Bench : Rig {
         if (set)
             confine(stream, *set);
         cudaGraph_t graph = capture(stream, [&] { launch(stream, marks); });
-        CHECK_CUDA(cudaStreamDestroy(stream));
+        destroy_stream(stream);
         return graph;
     }
 
@@ -47,8 +47,8 @@ static void check_fork(const Bench &bench) {
     expect_exact("the origin after its capture", bench.run(origin), bench.small.sms);
     expect_exact("the branch after its capture", bench.run(side), bench.other.sms);
     CHECK_CUDA(cudaEventDestroy(event));
-    CHECK_CUDA(cudaStreamDestroy(origin));
-    CHECK_CUDA(cudaStreamDestroy(side));
+    destroy_stream(origin);
+    destroy_stream(side);
 }
 
 static void check_calls_in_capture(const Bench &bench) {
@@ -65,7 +65,7 @@ static void check_calls_in_capture(const Bench &bench) {
     bench.expect_on("bound in a capture", graph, bench.small.sms);
     expect_exact("bound again in a capture", bench.second.take(), bench.other.sms);
     expect_exact("the stream after its capture", bench.run(stream), bench.other.sms);
-    CHECK_CUDA(cudaStreamDestroy(stream));
+    destroy_stream(stream);
 }
 
 static void check_captures(const Bench &bench, const std::string &when) {

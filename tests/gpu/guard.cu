@@ -187,6 +187,21 @@ static void check_set(const Bench &bench, Way way, const Set &set, bool masked) 
         check("a cluster of " + std::to_string(cluster), 64 * cluster, cluster, cluster <= room);
 }
 
+// The driver balks at switching such a node off, which is how a launched graph is moved.
+static void check_move_of_large_cluster(const Bench &bench) {
+    const Launch launch(bench.stream, 64 * largest_cluster, largest_cluster);
+    const Graph graph(capture(bench.stream, [&] { launch.start(bench.marks); }));
+    for (const int gpc : {0, 1, 0}) {
+        const Set set = bench.set_of(bench.gpcs[gpc]);
+        graph.move_to(set.get());
+        graph.run(bench.stream);
+        const Sms seen = bench.marks.take();
+        expect(seen.any(), "a moved cluster of 16 still runs");
+        expect_inside("a moved cluster of 16", seen, set.sms);
+    }
+    passed("a launched graph with clusters of 16 moves");
+}
+
 static int check_launches(gpushim_guard_mode mode) {
     const Bench bench;
     bench.hook(mode);
@@ -201,6 +216,8 @@ static int check_launches(gpushim_guard_mode mode) {
             check_set(bench, static_cast<Way>(way), set, mode == GPUSHIM_GUARD_ON);
         passed(std::string("launches are counted and placed as predicted: ") + way_names[way]);
     }
+    if (mode == GPUSHIM_GUARD_ON)
+        check_move_of_large_cluster(bench);
     return EXIT_SUCCESS;
 }
 

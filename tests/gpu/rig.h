@@ -191,6 +191,12 @@ inline void confine(cudaStream_t stream, const Set &set) {
 }
 
 /** The graph of whatever `launches` puts on the stream. */
+// Without the hook, the driver would hand the partition on to the next new stream.
+inline void destroy_stream(cudaStream_t stream) {
+    REQUIRE(gpushim_stream_clear_partition(stream));
+    CHECK_CUDA(cudaStreamDestroy(stream));
+}
+
 template <typename Launches> cudaGraph_t capture(cudaStream_t stream, Launches launches) {
     cudaGraph_t graph = nullptr;
     CHECK_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));

@@ -210,6 +210,28 @@ TEST(with_the_hook_a_stream_may_change_while_others_launch_on_it) {
     in_threads(4, change_shared_stream);
 }
 
+TEST(the_hook_wipes_a_stream_that_was_given_up_before_it) {
+    void *old = start_h200("");
+    assert_ok(confine(old, "5"));
+    cuStreamDestroy_v2(old);
+    install_hook();
+    assert_ptr_equal(new_stream(), old);
+    assert_runs_on(old, ALL_SMS);
+}
+
+TEST(a_stream_of_ours_leaves_nothing_to_the_next_even_without_the_hook) {
+    start_h200("");
+    gpushim_partition *partition = NULL;
+    assert_ok(gpushim_partition_from_count(gpu(GPUSHIM_NVIDIA, 0), 8, &partition));
+    gpushim_stream *ours;
+    assert_ok(gpushim_stream_create(partition, NULL, &ours));
+    void *handle = gpushim_stream_handle(ours);
+    gpushim_stream_destroy(ours);
+    assert_ptr_equal(new_stream(), handle);
+    assert_runs_on(handle, ALL_SMS);
+    gpushim_partition_destroy(partition);
+}
+
 TEST(new_streams_never_inherit_a_partition) {
     start_h200("");
     install_hook();

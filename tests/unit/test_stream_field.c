@@ -141,7 +141,7 @@ TEST(changing_a_partition_calls_no_driver) {
     gpushim_partition_destroy(both[1]);
 }
 
-TEST(a_new_stream_at_an_old_address_inherits_nothing) {
+TEST(another_gpus_stream_at_an_old_address_is_checked_again) {
     start("h200-cuda-13.0", "devices=2");
     gpushim_partition *partition = tpcs("0");
     assert_ok(gpushim_stream_set_partition(stream, partition, GPUSHIM_NO_CLUSTERS));
