@@ -15,6 +15,8 @@ struct shim_graph *shim_graph_create(void) {
 }
 
 void shim_graph_free(struct shim_graph *graph) {
+    if (graph->pinned_device)
+        shim_pin(graph->pinned_device, graph->pinned, -1);
     pthread_mutex_destroy(&graph->lock);
     free(graph->nodes);
     free(graph);

@@ -26,7 +26,10 @@ struct shim_graph {
     struct shim_mask partition;
     uint64_t generation; /* of the policies that it was last compared with */
     bool is_refreshed;   /* its descriptors will be shown again at the next launch */
+    bool was_placed;     /* the call under way has shown some of its descriptors */
     bool was_counted_stuck;
+    struct shim_hooked_device *pinned_device; /* set once it is known to be stuck on `pinned` */
+    struct shim_mask pinned;
     int capacity_bits;
     size_t node_count;
     struct shim_graph_node *nodes;

@@ -27,6 +27,8 @@ void shim_graph_place_node(struct shim_hook_thread *thread, struct shim_hooked_d
     struct shim_graph_node *node = graph == &untracked ? NULL : shim_graph_node(graph, descriptor);
     if (!node && graph != &untracked)
         graph->obstacle = "memory ran out while the hook was noting its kernels";
+    if (node)
+        graph->was_placed = true;
     node = node ? node : &spare;
     /* Any other mask than ours means that the driver has built the descriptor anew. */
     struct shim_mask found = shim_layout_read(device->layout, descriptor);
@@ -102,12 +104,37 @@ static void count_stuck(struct shim_graph *graph, struct shim_hooked_device *dev
     if (graph->was_counted_stuck)
         return;
     graph->was_counted_stuck = true;
-    device->counters[SHIM_COUNT_STUCK]++;
+    shim_count(device, SHIM_COUNT_STUCK);
     shim_log("a graph keeps its TPCs: %s", why);
 }
 
+/* Keeps others off the TPCs of a graph that will not leave them. */
+static void pin(struct shim_graph *graph) {
+    struct shim_mask set = {{0}};
+    struct shim_hooked_device *device = NULL;
+    for (size_t i = 0; i < shim_graph_capacity(graph); i++) {
+        const struct shim_graph_node *node = &graph->nodes[i];
+        device = device ? device : node->device;
+        if (device && node->device == device)
+            set = shim_mask_or(set, shim_mask_without(device->plan.all, node->written));
+    }
+    if (device)
+        shim_pin(device, set, 1);
+    if (graph->pinned_device)
+        shim_pin(graph->pinned_device, graph->pinned, -1);
+    graph->pinned_device = device;
+    graph->pinned = set;
+}
+
+/* After the driver has taken the graph's descriptors. */
+static void settle(struct shim_graph *graph) {
+    if (graph->was_placed && (graph->obstacle || !graph->source || graph->pinned_device))
+        pin(graph);
+    graph->was_placed = false;
+}
+
 static void follow_policy(struct shim_hook_thread *thread, struct shim_graph *graph) {
-    uint64_t generation = shim_hook.generation;
+    uint64_t generation = shim_generation();
     if (graph->generation == generation)
         return;
     graph->generation = generation;
@@ -116,8 +143,10 @@ static void follow_policy(struct shim_hook_thread *thread, struct shim_graph *gr
         return;
     struct shim_error saved;
     shim_error_save(&saved);
-    if (refresh(graph))
+    if (refresh(graph)) {
         count_stuck(graph, device, gpushim_last_error());
+        pin(graph);
+    }
     shim_error_restore(&saved);
 }
 
@@ -149,6 +178,7 @@ void shim_on_graph_launch(struct shim_hook_thread *thread, const struct shim_api
         return;
     if (*record->result == 0) {
         graph->is_refreshed = false;
+        settle(graph);
         note_if_unseen(thread, graph);
     }
     pthread_mutex_unlock(&graph->lock);
@@ -186,6 +216,7 @@ void shim_on_graph_instantiate(struct shim_hook_thread *thread,
         }
         graph->executable = *arguments->executable;
         graph->is_refreshed = graph->node_count == 0;
+        settle(graph);
         shim_graph_insert(graph);
         return;
     }

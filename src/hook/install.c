@@ -13,7 +13,24 @@ enum { MOST_DEFERRED = 8 };
 
 typedef void api_handler(struct shim_hook_thread *, const struct shim_api_record *);
 
+/* Libraries size their grids by this answer. */
+static void on_attribute_query(struct shim_hook_thread *thread,
+                               const struct shim_api_record *record) {
+    const struct {
+        int *value;
+        int number, device;
+    } *arguments = record->arguments;
+    if (!record->is_exit || *record->result || arguments->device >= SHIM_MOST_HOOKED_DEVICES ||
+        arguments->number != SHIM_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+        return;
+    struct shim_hooked_device *device = shim_hook.devices[arguments->device];
+    if (device)
+        *arguments->value = shim_mask_count(shim_policy_of(thread, device)->ceiling) *
+                            device->plan.die->shape.sms_per_tpc;
+}
+
 static api_handler *const handlers[] = {
+    [SHIM_API_cuDeviceGetAttribute] = on_attribute_query,
     [SHIM_API_cuLaunchKernel] = shim_on_kernel_launch,
     [SHIM_API_cuLaunchKernel_ptsz] = shim_on_kernel_launch,
     [SHIM_API_cuLaunchKernelEx] = shim_on_kernel_launch,
@@ -79,7 +96,8 @@ static void callback(void *user, int domain, int id, const void *record) {
 /* An older driver lacks some of these functions, and so has no callbacks for them. */
 static void enable_api_callbacks(bool kernel_launches, bool enabled) {
     for (int id = 0; id < (int)SHIM_COUNT(handlers); id++)
-        if (handlers[id] && (handlers[id] == shim_on_kernel_launch) == kernel_launches)
+        if (handlers[id] && handlers[id] != on_attribute_query &&
+            (handlers[id] == shim_on_kernel_launch) == kernel_launches)
             shim_callbacks_enable(SHIM_DOMAIN_API, id, enabled);
 }
 
@@ -178,7 +196,8 @@ static gpushim_status attach_now(void *argument) {
     hooked->handle = device->handle;
     hooked->layout = shim_layout_named(die->hook_layout);
     shim_floorplan_draw(&hooked->plan, die);
-    hooked->policy = (struct shim_policy){hooked->plan.all, hooked->plan.all};
+    hooked->process = hooked->plan.all;
+    hooked->share_gpu = -1;
     pthread_mutex_init(&hooked->lock, NULL);
     if (!shim_layout_shows_needs(hooked->layout)) {
         shim_hook.needs_are_hidden = true;

@@ -59,7 +59,7 @@ static void place_launch(struct shim_hook_thread *thread, struct shim_hooked_dev
 __attribute__((noinline)) static void
 place_slowly(struct shim_hook_thread *thread, struct shim_hooked_device *device, void *descriptor) {
     if (!shim_layout_matches(device->layout, descriptor))
-        device->counters[SHIM_FOR_LACK_OF_TPCS]++;
+        shim_count(device, SHIM_FOR_LACK_OF_TPCS);
     else if (thread->graph)
         shim_graph_place_node(thread, device, descriptor);
     else
@@ -74,7 +74,7 @@ void shim_on_descriptor(struct shim_hook_thread *thread,
     if (!device || !record->descriptor)
         return;
     if (thread->graph || thread->next_device ||
-        !shim_shortcut_take(thread->shortcuts, thread->stream_object, device, shim_hook.generation,
+        !shim_shortcut_take(thread->shortcuts, thread->stream_object, device, shim_generation(),
                             record->descriptor))
         place_slowly(thread, device, record->descriptor);
 }

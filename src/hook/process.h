@@ -25,7 +25,9 @@ enum shim_request_kind {
     SHIM_ASK_WATCH_STREAM = 5, /* this thread's coming launch is the library's own */
     SHIM_ASK_WHICH_STREAM = 6, /* ends that, and gives its `stream_object` */
     SHIM_ASK_EARLY = 7,        /* with `set_up` */
-    SHIM_ASK_CEILING = 8       /* narrows `usable` to the ceiling of `device` */
+    SHIM_ASK_CEILING = 8, /* for a hooked `device`, fills in `usable` and its true `sm_count` */
+    SHIM_ASK_SHARE = 9,   /* with `share`, `share_gpu` and `share_member` */
+    SHIM_ASK_TELL_SM_COUNT = 10
 };
 
 struct shim_request {
@@ -38,6 +40,9 @@ struct shim_request {
     void (*set_up)(void);
     gpushim_guard_report *report;
     struct shim_set *usable;
+    int *sm_count;
+    struct shim_share *share;
+    int share_gpu, share_member;
     struct shim_error *error; /* filled in on failure, since each copy has its own last error */
 };
 

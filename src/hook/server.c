@@ -15,7 +15,7 @@ static void report(const struct shim_hooked_device *device, gpushim_guard_report
 
 static void set_process(struct shim_hooked_device *device, const struct shim_set *tpcs) {
     pthread_mutex_lock(&device->lock);
-    device->policy.process = tpcs ? shim_floorplan_set(&device->plan, tpcs) : device->plan.all;
+    device->process = tpcs ? shim_floorplan_set(&device->plan, tpcs) : device->plan.all;
     pthread_mutex_unlock(&device->lock);
     shim_hook.generation++;
 }
@@ -28,12 +28,23 @@ static void set_next(struct shim_hooked_device *device, const struct shim_set *t
     shim_hook_watch_kernel_launches();
 }
 
-static void narrow_to_ceiling(int handle, struct shim_set *usable) {
+static void set_share(struct shim_hooked_device *device, const struct shim_request *request) {
+    shim_hook.share = request->share;
+    shim_hook.share_member = request->share_member;
+    pthread_mutex_lock(&device->lock);
+    device->share_gpu = request->share_gpu;
+    pthread_mutex_unlock(&device->lock);
+    shim_hook.generation++;
+}
+
+static void tell_ceiling(const struct shim_request *request) {
     struct shim_hooked_device *device =
-        handle < SHIM_MOST_HOOKED_DEVICES ? shim_hook.devices[handle] : NULL;
-    if (device)
-        *usable =
+        request->device < SHIM_MOST_HOOKED_DEVICES ? shim_hook.devices[request->device] : NULL;
+    if (device && request->usable)
+        *request->usable =
             shim_floorplan_tpcs(&device->plan, shim_policy_of(&shim_hook_thread, device)->ceiling);
+    if (device && request->sm_count)
+        *request->sm_count = device->plan.die->shape.sm_count;
 }
 
 /* `device` is NULL only for a request that lifts a thread's or a graph's partition. */
@@ -44,6 +55,8 @@ static gpushim_status serve_for(struct shim_hooked_device *device, struct shim_r
         set_next(device, request->tpcs);
     } else if (device && request->kind == SHIM_ASK_PROCESS) {
         set_process(device, request->tpcs);
+    } else if (device && request->kind == SHIM_ASK_SHARE) {
+        set_share(device, request);
     } else if (device && request->kind == SHIM_ASK_REPORT) {
         report(device, request->report);
     } else if (request->kind != SHIM_ASK_GUARD) {
@@ -61,11 +74,16 @@ static gpushim_status serve(struct shim_request *request) {
     struct shim_hook_thread *thread = &shim_hook_thread;
     if (request->kind == SHIM_ASK_EARLY)
         return shim_hook_defer(request->set_up);
+    if (request->kind == SHIM_ASK_TELL_SM_COUNT)
+        return shim_callbacks_enable(SHIM_DOMAIN_API, SHIM_API_cuDeviceGetAttribute, true)
+                   ? GPUSHIM_OK
+                   : shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
+                               "this driver does not show attribute queries to the hook");
     /* What was asked for at start-up must not land on top of what is asked for now. */
     shim_hook_run_deferred();
     switch (request->kind) {
     case SHIM_ASK_CEILING:
-        narrow_to_ceiling(request->device, request->usable);
+        tell_ceiling(request);
         return GPUSHIM_OK;
     case SHIM_ASK_WATCH_STREAM:
     case SHIM_ASK_WHICH_STREAM:

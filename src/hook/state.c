@@ -26,11 +26,15 @@ struct shim_hooked_device *shim_hooked_device_of(void *context) {
 
 const struct shim_policy *shim_policy_of(struct shim_hook_thread *thread,
                                          struct shim_hooked_device *device) {
-    uint64_t generation = shim_hook.generation;
+    uint64_t generation = shim_generation();
     if (thread->cached_device == device && thread->cached_generation == generation)
         return &thread->policy;
     pthread_mutex_lock(&device->lock);
-    thread->policy = device->policy;
+    thread->policy = (struct shim_policy){device->plan.all, device->process};
+    if (device->share_gpu >= 0) {
+        struct shim_set tpcs = shim_share_tpcs(shim_hook.share, device->share_gpu);
+        thread->policy.ceiling = shim_floorplan_set(&device->plan, &tpcs);
+    }
     pthread_mutex_unlock(&device->lock);
     thread->cached_device = device;
     thread->cached_generation = generation;
@@ -46,9 +50,36 @@ enum shim_widening shim_choose_mask(const struct shim_hooked_device *device,
     return why;
 }
 
+uint64_t shim_count(struct shim_hooked_device *device, int counter) {
+    static const enum shim_share_counter shared[SHIM_COUNTERS] = {
+        [SHIM_FOR_CLUSTER] = SHIM_SHARE_CLUSTERS,
+        [SHIM_FOR_COOPERATIVE] = SHIM_SHARE_COOPERATIVE,
+        [SHIM_FOR_LACK_OF_TPCS] = SHIM_SHARE_UNCONFINED,
+        [SHIM_COUNT_STUCK] = SHIM_SHARE_STUCK};
+    pthread_mutex_lock(&device->lock);
+    if (device->share_gpu >= 0)
+        shim_hook.share->gpus[device->share_gpu].counters[shared[counter]]++;
+    pthread_mutex_unlock(&device->lock);
+    return device->counters[counter]++;
+}
+
+void shim_pin(struct shim_hooked_device *device, struct shim_mask set, int change) {
+    struct shim_set tpcs = shim_floorplan_tpcs(&device->plan, set), pinned = {{0}};
+    pthread_mutex_lock(&device->lock);
+    for (int tpc = 0; tpc < device->plan.die->shape.tpc_count; tpc++) {
+        device->pins[tpc] += shim_set_has(&tpcs, tpc) ? change : 0;
+        if (device->pins[tpc])
+            shim_set_add(&pinned, tpc);
+    }
+    if (device->share_gpu >= 0)
+        shim_shared_set_store(
+            &shim_hook.share->members[shim_hook.share_member].pinned[device->share_gpu], &pinned);
+    pthread_mutex_unlock(&device->lock);
+}
+
 void shim_note_widening(struct shim_hooked_device *device, const struct shim_placement *placement,
                         enum shim_widening why) {
-    uint64_t earlier = device->counters[why]++;
+    uint64_t earlier = shim_count(device, (int)why);
     if (earlier >= MOST_LINES)
         return;
     char launch[80] = "a launch that the driver keeps elsewhere", list[SHIM_SET_LIST_SIZE];

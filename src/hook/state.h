@@ -5,6 +5,7 @@
 #include "driver/callbacks.h"
 #include "hook/guard.h"
 #include "hook/process.h"
+#include "hook/share.h"
 #include "hook/shortcut.h"
 
 #include <pthread.h>
@@ -21,9 +22,11 @@ struct shim_hooked_device {
     int handle;
     const struct shim_launch_layout *layout;
     struct shim_floorplan plan;
-    pthread_mutex_t lock; /* of `policy` */
-    struct shim_policy policy;
     _Atomic uint64_t counters[SHIM_COUNTERS];
+    pthread_mutex_t lock; /* of the rest */
+    struct shim_mask process;
+    int share_gpu;               /* its index in the share, or -1 if it has no ceiling */
+    int pins[SHIM_SET_CAPACITY]; /* for each TPC, the graphs on it that cannot move */
 };
 
 struct shim_hook {
@@ -32,9 +35,17 @@ struct shim_hook {
     atomic_bool log_only, log_is_forced;
     atomic_bool needs_are_hidden; /* some device's descriptors do not show cooperative launches */
     _Atomic uint64_t generation;  /* counts changes to any policy, and to log_only */
+    _Atomic(struct shim_share *) share; /* under `gpushim run` */
+    atomic_int share_member;
 };
 
 extern __attribute__((visibility("hidden"))) struct shim_hook shim_hook;
+
+/* Grows with every change to a policy, whether this process or `gpushim set` made it. */
+static inline uint64_t shim_generation(void) {
+    const struct shim_share *share = shim_hook.share;
+    return shim_hook.generation + (share ? share->generation : 0);
+}
 
 struct shim_graph;
 
@@ -69,6 +80,12 @@ const struct shim_policy *shim_policy_of(struct shim_hook_thread *thread,
 /* The mask for a launch: the guard's, or in log-only mode the driver's own. */
 enum shim_widening shim_choose_mask(const struct shim_hooked_device *device,
                                     const struct shim_placement *placement, struct shim_mask *mask);
+
+/* Adds to one of the device's counters, and to the share's. Gives the count before. */
+uint64_t shim_count(struct shim_hooked_device *device, int counter);
+
+/* Tells the share that one graph more (1) or fewer (-1) is fixed to this set. */
+void shim_pin(struct shim_hooked_device *device, struct shim_mask set, int change);
 
 /* Counts a widened launch, and reports it where that was asked for. */
 void shim_note_widening(struct shim_hooked_device *device, const struct shim_placement *placement,

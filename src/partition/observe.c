@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "driver/context.h"
 #include "driver/sm_probe.h"
+#include "partition/shape.h"
 
 static gpushim_status observe(void *stream, int sm_count, struct shim_set *sms) {
     struct shim_context scope;
@@ -29,12 +30,13 @@ gpushim_status gpushim_stream_observe(void *stream, unsigned char *seen, size_t 
     if (!seen)
         return shim_fail_null("seen");
     gpushim_device *device;
-    int sm_count = 0;
+    struct shim_shape shape;
     gpushim_status status = gpushim_device_of_stream(GPUSHIM_NVIDIA, stream, &device);
     if (!status)
-        status = gpushim_device_attribute(device, GPUSHIM_ATTRIBUTE_SM_COUNT, &sm_count);
+        status = shim_shape_of(device, &shape);
     if (status)
         return status;
+    int sm_count = shape.sm_count;
     if (count < (size_t)sm_count)
         return shim_fail(
             GPUSHIM_ERROR_INVALID_ARGUMENT,
