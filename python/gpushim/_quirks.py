@@ -1,0 +1,99 @@
+"""The registry of driver bugs, and verdicts from facts."""
+
+import contextlib
+import ctypes
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, cast
+
+from . import _abi
+from ._errors import InvalidArgumentError
+from ._library import decode, encode, library, read_handle
+
+Outcome = Literal["affected", "unaffected", "unknown"]
+
+
+@dataclasses.dataclass(frozen=True)
+class Quirk:
+    """One entry of the registry. The fields are in the order of gpushim_quirk_field."""
+
+    id: str
+    kind: str
+    vendor: str
+    summary: str
+    symptom: str
+    conditions: str
+    workaround: str
+    handling: str
+    sources: tuple[str, ...]
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """Whether a quirk applies, and why. It is true unless the verdict is "unaffected"."""
+
+    id: str
+    verdict: Outcome
+    reason: str
+
+    def __bool__(self) -> bool:
+        return self.verdict != "unaffected"
+
+
+def quirks() -> list[Quirk]:
+    """Every entry of the registry, in order of id. It needs no driver."""
+    return [_describe(quirk) for quirk in _entries(library().quirk_at)]
+
+
+def judge(id: str, **facts: str | None) -> Verdict:
+    """Judges a quirk from facts such as architecture="sm_100". It needs no driver."""
+    quirk = find_quirk(id)
+    verdict = ctypes.c_int()
+    reason = ctypes.create_string_buffer(_abi.REASON_SIZE)
+    with _new_facts() as known:
+        for name, value in facts.items():
+            text = None if value is None else encode(name, value)
+            library().facts_set(known, encode("a fact's name", name), text)
+        library().quirk_judge(quirk, known, verdict, reason, len(reason))
+    return make_verdict(id, verdict.value, reason.value)
+
+
+def find_quirk(id: str) -> int:
+    quirk: int | None = library().quirk_find(encode("id", id))
+    if not quirk:
+        raise InvalidArgumentError(decode(library().last_error()))
+    return quirk
+
+
+def make_verdict(id: str, verdict: int, reason: bytes) -> Verdict:
+    return Verdict(id, cast(Outcome, decode(library().verdict_name(verdict))), decode(reason))
+
+
+def gather_facts(device: int) -> dict[str, str]:
+    with _new_facts() as known:
+        library().facts_gather(known, device, 0)
+        values = {name: library().facts_get(known, name) for name in _entries(library().fact_name)}
+    return {decode(name): decode(value) for name, value in values.items() if value is not None}
+
+
+def _entries(entry_at: Callable[[int], Any]) -> Iterator[Any]:
+    return itertools.takewhile(bool, map(entry_at, itertools.count()))
+
+
+def _describe(quirk: int) -> Quirk:
+    texts: dict[str, Any] = {
+        field.name: decode(library().quirk_text(quirk, index))
+        for index, field in enumerate(dataclasses.fields(Quirk))
+    }
+    texts["sources"] = tuple(texts["sources"].splitlines())
+    return Quirk(**texts)
+
+
+@contextlib.contextmanager
+def _new_facts() -> Iterator[int]:
+    facts = read_handle(library().facts_create)
+    try:
+        yield facts
+    finally:
+        library().facts_destroy(facts)
