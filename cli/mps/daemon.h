@@ -1,0 +1,43 @@
+/* The user's private daemon, and the three locks that decide how long it lives.
+ *
+ *   start.lock   Held to join, start or stop, so that none of those overlap.
+ *   users.lock   Held shared by each `gpushim run` and its program. The kernel lets go of it
+ *                however they die.
+ *   keeper.lock  Held by the keeper, which waits for users.lock and then stops the daemon. */
+#ifndef CLI_MPS_DAEMON_H
+#define CLI_MPS_DAEMON_H
+
+#include "mps/control.h"
+
+#define DAEMON_PID_FILE CONTROL_PROGRAM ".pid"
+
+struct daemon {
+    struct control control;
+    char *folder, *pipe_folder, *log_folder;
+    char *driver_file; /* Which libcuda the daemon was started with. */
+    int start_lock, users_lock, keeper_lock;
+};
+
+/* Creates what is missing in `folder` and opens the locks. False, with a message, if it cannot.
+ * Call daemon_close either way; it keeps `program` until then. */
+bool daemon_open(struct daemon *daemon, const char *folder, const char *program);
+void daemon_close(struct daemon *daemon);
+
+/* flock that a signal does not interrupt. */
+bool daemon_lock(int lock, int operation);
+
+/* Removes what a daemon that has ended leaves behind, except its logs. */
+void daemon_clean(const struct daemon *daemon);
+
+enum stop_result { STOP_DONE, STOP_HAS_CLIENTS, STOP_NO_ANSWER };
+
+/* Stops the daemon unless it has a client. The caller holds start.lock, and users.lock alone. */
+enum stop_result daemon_stop_if_idle(struct daemon *daemon);
+
+/* What the PID file says, or 0. */
+pid_t daemon_process(const char *pipe_folder);
+
+/* The keeper's whole life. False if it could not stop the daemon. */
+bool daemon_keep(struct daemon *daemon);
+
+#endif

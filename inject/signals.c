@@ -1,0 +1,97 @@
+#include "signals.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Those that come from outside. After a fault of its own, a process is not fit to run more code. */
+static const int watched[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                              SIGUSR2, SIGALRM, SIGPIPE, SIGXCPU};
+
+static const char *const needed[] = {"CUDA_MPS_PIPE_DIRECTORY", "GPUSHIM_MPS_CONTROL", "PATH",
+                                     "LD_LIBRARY_PATH"};
+
+#define COUNT(array) (sizeof(array) / sizeof(array)[0])
+
+/* A handler may not allocate or format, so all of this is ready beforehand. */
+static pid_t client;
+static char client_text[16];
+static char *words[] = {NULL, "mps", "end-client", client_text, NULL};
+static char *environment[COUNT(needed) + 1];
+
+static atomic_bool dying;
+
+static _Noreturn void wait_to_die(void) {
+    for (;;)
+        pause();
+}
+
+/* The command limits its own time, and inherits a mask that blocks a second Ctrl-C. */
+static void end_gpu_work(void) {
+    /* fork would run the program's atfork handlers, which take locks, and copy its page tables. */
+    pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+    if (child == 0) {
+        execve(words[0], words, environment);
+        _exit(127);
+    }
+    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR)
+        continue;
+}
+
+static void on_fatal_signal(int number) {
+    struct sigaction action;
+    /* A handler that the program installed later may call the one it replaced, and live on. */
+    if (sigaction(number, NULL, &action) != 0 || action.sa_handler != on_fatal_signal)
+        return;
+    if (getpid() == client) {
+        /* Ctrl-C may come twice, from the terminal and passed on, and on two threads. */
+        if (atomic_exchange(&dying, true))
+            wait_to_die();
+        end_gpu_work();
+    }
+    action.sa_handler = SIG_DFL;
+    sigaction(number, &action, NULL);
+    sigemptyset(&action.sa_mask);
+    sigaddset(&action.sa_mask, number);
+    sigprocmask(SIG_UNBLOCK, &action.sa_mask, NULL);
+    raise(number);
+    _exit(128 + number); /* Another thread has just installed a handler, but the GPU is gone. */
+}
+
+/* Other threads see CUDA calls fail once the work is ended. Their exit must not hide the signal. */
+static void hold_exit(void) {
+    if (getpid() == client && atomic_load(&dying))
+        wait_to_die();
+}
+
+void inject_watch_fatal_signals(void) {
+    const char *command = getenv(INJECT_MPS_COMMAND_VARIABLE);
+    /* The default action of a signal does not kill process 1. */
+    if (!command || client || getpid() == 1)
+        return;
+    words[0] = strdup(command);
+    if (!words[0])
+        return;
+    client = getpid();
+    snprintf(client_text, sizeof client_text, "%d", (int)client);
+    for (size_t i = 0, used = 0; i < COUNT(needed); i++) {
+        const char *value = getenv(needed[i]);
+        char *setting;
+        if (value && asprintf(&setting, "%s=%s", needed[i], value) >= 0)
+            environment[used++] = setting;
+    }
+    atexit(hold_exit);
+    struct sigaction action = {.sa_handler = on_fatal_signal, .sa_flags = SA_ONSTACK | SA_RESTART};
+    sigfillset(&action.sa_mask);
+    for (size_t i = 0; i < COUNT(watched); i++) {
+        struct sigaction present;
+        if (sigaction(watched[i], NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+            sigaction(watched[i], &action, NULL);
+    }
+}
