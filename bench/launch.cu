@@ -5,7 +5,7 @@
 #include <sched.h>
 
 constexpr int rounds = 2000;
-constexpr int process_pairs = 3;
+constexpr int process_pairs = 9;
 constexpr int paired_rounds = 150;
 constexpr double target_ratio = 1.02;
 // Few enough that the launch queue never fills, which would time the GPU instead of the launch.

@@ -15,7 +15,7 @@ extern "C" {
 /** Where a partition's TPCs should lie. It has no effect where GPCs are unknown. */
 typedef enum gpushim_placement {
     GPUSHIM_PACKED = 0, /**< In few GPCs: the largest clusters, and the least sharing. */
-    GPUSHIM_SPREAD = 1  /**< Over many GPCs: the most memory bandwidth. */
+    GPUSHIM_SPREAD = 1  /**< Over many GPCs, for bandwidth: 8 SMs at a time. */
 } gpushim_placement;
 
 /** A split of a GPU. Zero it, then set `size` to sizeof(gpushim_plan), `count`, and one of
@@ -27,7 +27,8 @@ typedef struct gpushim_plan {
     const double *shares;            /**< The fraction of each, at most 1 in all; or NULL. */
     const gpushim_partition *within; /**< What to split; NULL for all that the process may use. */
     gpushim_placement placement;
-    unsigned flags; /**< 0, or GPUSHIM_NO_CLUSTERS to drop the promise about clusters. */
+    unsigned flags; /**< 0, or GPUSHIM_NO_CLUSTERS to place TPC by TPC, with no promise about
+                       clusters. */
 } gpushim_plan;
 
 /** Makes `plan->count` disjoint partitions. Shares round to whole TPCs, one at least. Where GPCs

@@ -7,7 +7,7 @@
 #include "hook/share.h"
 
 /* Subscribes without calling cuInit, as a constructor or an injected library must. `set_up` runs
- * once, just before the process's first launch or graph instantiation, and other threads' launches
+ * once, just before the process's first stream, launch or graph, and other threads' launches
  * wait for it. It may query devices and call the functions of gpushim/hook.h; it must not launch.
  */
 gpushim_status shim_hook_install_early(void (*set_up)(void));

@@ -20,6 +20,29 @@ static struct shim_placement placement_of(struct shim_hook_thread *thread,
     return placement;
 }
 
+/* Most of a graph's kernels are alike to the guard, so its last easy answer is tried first. */
+static void place(struct shim_hook_thread *thread, const struct shim_graph *graph,
+                  struct shim_graph_node *node) {
+    struct shim_plain_node *last = &thread->last_plain_node;
+    bool is_plain = !node->needs.cluster && !node->needs.cooperative;
+    if (is_plain && last->device == node->device &&
+        shim_mask_equal(last->original, node->original)) {
+        node->written = last->written;
+        return;
+    }
+    struct shim_placement placement = placement_of(thread, graph, node);
+    enum shim_widening why = shim_choose_mask(node->device, &placement, &node->written);
+    if (why)
+        shim_note_widening(node->device, &placement, why);
+    else if (is_plain)
+        *last = (struct shim_plain_node){node->device, node->original, node->written};
+}
+
+static void enter(struct shim_hook_thread *thread, struct shim_graph *graph) {
+    thread->graph = graph ? graph : &untracked;
+    thread->last_plain_node.device = NULL;
+}
+
 void shim_graph_place_node(struct shim_hook_thread *thread, struct shim_hooked_device *device,
                            void *descriptor) {
     struct shim_graph *graph = thread->graph;
@@ -39,11 +62,8 @@ void shim_graph_place_node(struct shim_hook_thread *thread, struct shim_hooked_d
     if (!shim_layout_shows_needs(device->layout) &&
         (!graph->source || graph->census.has_cooperative || graph->census.has_conditional))
         node->needs.cooperative = SHIM_UNKNOWN_GRID;
-    struct shim_placement placement = placement_of(thread, graph, node);
-    enum shim_widening why = shim_choose_mask(device, &placement, &node->written);
+    place(thread, graph, node);
     shim_layout_write(device->layout, descriptor, &node->written);
-    if (why)
-        shim_note_widening(device, &placement, why);
 }
 
 /* The device of a node whose mask is no longer the right one, or NULL. */
@@ -166,7 +186,7 @@ void shim_on_graph_launch(struct shim_hook_thread *thread, const struct shim_api
     void *executable = *(void **)record->arguments;
     if (!record->is_exit) {
         graph = executable ? shim_graph_of(executable) : NULL;
-        thread->graph = graph ? graph : &untracked;
+        enter(thread, graph);
         if (graph) {
             pthread_mutex_lock(&graph->lock);
             follow_policy(thread, graph);
@@ -222,7 +242,7 @@ void shim_on_graph_instantiate(struct shim_hook_thread *thread,
     }
     /* An instantiation may upload at once, so the entry must exist before the executable does. */
     graph = shim_graph_create();
-    thread->graph = graph ? graph : &untracked;
+    enter(thread, graph);
     if (!graph || !arguments->source)
         return;
     struct shim_error saved;

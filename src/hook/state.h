@@ -56,6 +56,11 @@ struct shim_hook_thread {
     struct shim_hooked_device *next_device; /* set while a partition awaits the next launch */
     struct shim_shortcut shortcuts[1 << SHIM_SHORTCUT_BITS];
 
+    struct shim_plain_node {
+        const struct shim_hooked_device *device;
+        struct shim_mask original, written;
+    } last_plain_node; /* of `graph` */
+
     bool in_kernel_launch;
     int64_t cooperative_blocks; /* as its arguments say */
 

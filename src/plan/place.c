@@ -1,6 +1,9 @@
-/* A seed is the run of TPCs in one GPC that lets a partition hold a cluster of 8. Partitions are
- * filled largest first: the seed, then TPC by TPC, never using up room for the seeds still owed.
- * That cannot get stuck: while more TPCs are free than those seeds need, some GPC has one over. */
+/* A seed is a run of TPCs in one GPC that holds a cluster of 8. Each large partition is owed one,
+ * and wants as many as its size allows: cuBLAS uses such clusters, and leaves other TPCs idle.
+ *
+ * Partitions are filled largest first: seeds, then TPC by TPC, never using up room for the seeds
+ * still owed. That cannot get stuck: while more TPCs are free than those need, a GPC has one over.
+ */
 #include "plan/place.h"
 
 #include "base/error.h"
@@ -11,10 +14,11 @@ struct placer {
     const struct shim_die *die;
     gpushim_placement placement;
     struct shim_set unplaced;
-    int gpc_count, seed_size, seeds_owed;
-    int size[SHIM_SET_CAPACITY]; /* by GPC: its TPCs, ... */
-    int free[SHIM_SET_CAPACITY]; /* ... those not yet placed, ... */
-    int held[SHIM_SET_CAPACITY]; /* ... and those of the partition being filled */
+    int gpc_count, seed_size;
+    int seeds_owed, seeds_wanted; /* by the partitions not yet filled */
+    int size[SHIM_SET_CAPACITY];  /* by GPC: its TPCs, ... */
+    int free[SHIM_SET_CAPACITY];  /* ... those not yet placed, ... */
+    int held[SHIM_SET_CAPACITY];  /* ... and those of the partition being filled */
 };
 
 /* Where GPCs are unknown, the whole GPU counts as one. */
@@ -47,8 +51,9 @@ static bool spreads_better(const struct placer *placer, int gpc, int other) {
     return placer->free[gpc] > placer->free[other];
 }
 
-static int choose_gpc(const struct placer *placer, int amount, int missing) {
-    int spare_seeds = room_for_seeds(placer) - placer->seeds_owed;
+/* -1 if every choice would leave room for fewer than `seeds_kept`. */
+static int choose_gpc(const struct placer *placer, int amount, int missing, int seeds_kept) {
+    int room = room_for_seeds(placer), spare_seeds = room > seeds_kept ? room - seeds_kept : 0;
     int best = -1;
     for (int gpc = 0; gpc < placer->gpc_count; gpc++) {
         int left = placer->free[gpc] - amount;
@@ -80,13 +85,19 @@ static struct shim_set fill(struct placer *placer, int missing) {
     struct shim_set set = {{0}};
     memset(placer->held, 0, sizeof placer->held);
     /* The largest come first, so those that are owed a seed come before all others. */
-    if (placer->seeds_owed > 0) {
-        placer->seeds_owed--;
-        take(placer, choose_gpc(placer, placer->seed_size, missing), placer->seed_size, &set);
+    int seeds = placer->seeds_owed > 0 ? missing / placer->seed_size : 0;
+    placer->seeds_owed -= seeds > 0;
+    placer->seeds_wanted -= seeds;
+    for (int gpc; seeds > 0 &&
+                  (gpc = choose_gpc(placer, placer->seed_size, missing, placer->seeds_owed)) >= 0;
+         seeds--) {
+        take(placer, gpc, placer->seed_size, &set);
         missing -= placer->seed_size;
     }
-    for (; missing > 0; missing--)
-        take(placer, choose_gpc(placer, 1, missing), 1, &set);
+    for (; missing > 0; missing--) {
+        int gpc = choose_gpc(placer, 1, missing, placer->seeds_wanted);
+        take(placer, gpc >= 0 ? gpc : choose_gpc(placer, 1, missing, placer->seeds_owed), 1, &set);
+    }
     return set;
 }
 
@@ -101,8 +112,10 @@ gpushim_status shim_place(const struct shim_die *die, const struct shim_request 
         placer.size[gpc_of(die, tpc)]++;
         placer.free[gpc_of(die, tpc)] += shim_set_has(&request->pool, tpc);
     }
-    for (int i = 0; request->wants_clusters && die->has_clusters && i < request->count; i++)
+    for (int i = 0; request->wants_clusters && die->has_clusters && i < request->count; i++) {
         placer.seeds_owed += request->sizes[i] >= placer.seed_size;
+        placer.seeds_wanted += request->sizes[i] / placer.seed_size;
+    }
     if (placer.seeds_owed > room_for_seeds(&placer))
         return shim_fail(GPUSHIM_ERROR_UNSUPPORTED,
                          "a partition of %d SMs or more gets %d TPCs in one GPC, to hold a cluster "

@@ -41,10 +41,10 @@ TEST(a_malformed_mask_is_named_and_ignored) {
         in_child(check_refusal, masks[i]);
 }
 
-TEST(a_mask_that_leaves_no_tpc_is_reported_at_the_first_launch) {
+TEST(a_mask_that_leaves_no_tpc_is_reported_at_the_first_use_of_the_gpu) {
     load_with("~0");
-    void *stream = h200_stream("");
-    assert_prints(fake_cuda_run(stream), "disables every TPC");
+    void *stream = NULL;
+    assert_prints(stream = h200_stream(""), "disables every TPC");
     assert_runs_on(stream, WHOLE_H200);
 }
 

@@ -8,7 +8,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-RESULTS = ["src/generated/quirks.c", "src/generated/stream_offsets.c", "docs/quirk-list.md"]
+RESULTS = [
+    "src/generated/quirks.c",
+    "src/generated/launch_layouts.c",
+    "src/generated/stream_offsets.c",
+    "docs/quirk-list.md",
+]
 QUIRK_FILE = "data/quirks/new-bug.toml"
 OFFSETS_FILE = "data/stream-offsets.toml"
 
@@ -97,7 +102,7 @@ def results(root):
 @pytest.fixture
 def root(tmp_path):
     shutil.copytree(ROOT / "data/quirks", tmp_path / "data/quirks")
-    for name in (OFFSETS_FILE, *RESULTS):
+    for name in (OFFSETS_FILE, "data/launch-layouts.toml", *RESULTS):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     return tmp_path

@@ -94,16 +94,35 @@ static void destroy_all(gpushim_partition **partitions, size_t count) {
 TEST(packed_takes_the_fewest_gpcs_and_spread_the_most) {
     gpushim_device *device = hopper();
     for (int size = 5; size <= 50; size++) {
-        gpushim_plan plan = {
-            .size = sizeof plan, .count = 1, .tpc_counts = &size, .placement = GPUSHIM_SPREAD};
+        gpushim_plan plan = {.size = sizeof plan,
+                             .count = 1,
+                             .tpc_counts = &size,
+                             .placement = GPUSHIM_SPREAD,
+                             .flags = GPUSHIM_NO_CLUSTERS};
         gpushim_partition *both[2];
         assert_ok(gpushim_partition_from_count(device, size, &both[0]));
         assert_ok(gpushim_partition_split(device, &plan, &both[1]));
         /* The largest GPCs have 9, 9, 8, 8, ... TPCs. */
         assert_int_equal(gpcs_used(both[0]), size <= 9 ? 1 : size <= 18 ? 2 : (size + 5) / 8);
-        assert_int_equal(gpcs_used(both[1]), size < 11 ? size - 3 : 8);
+        assert_int_equal(gpcs_used(both[1]), size < 8 ? size : 8);
         assert_true(gpcs_used(both[0]) < gpcs_used(both[1]));
         destroy_all(both, 2);
+    }
+}
+
+TEST(a_split_keeps_as_many_clusters_of_eight_as_the_gpu_has) {
+    gpushim_device *device = hopper();
+    for (int first = 4; first <= 56; first += 4) {
+        int sizes[] = {first, 60 - first};
+        gpushim_plan plan = {sizeof plan, 2, sizes, .placement = first / 4 % 2};
+        gpushim_partition *parts[2];
+        assert_ok(gpushim_partition_split(device, &plan, parts));
+        for (int i = 0, fits; i < 2; i++) {
+            gpushim_launch all_at_once = {sizeof all_at_once, 8, 2 * sizes[i], 1};
+            assert_ok(gpushim_partition_fits(parts[i], &all_at_once, &fits));
+            assert_true(fits);
+        }
+        destroy_all(parts, 2);
     }
 }
 
