@@ -9,8 +9,12 @@ enum {
 };
 
 int command_doctor(int argc, char **argv);
+int command_nvtaskset(int argc, char **argv);
+int command_ps(int argc, char **argv);
 int command_quirks(int argc, char **argv);
+int command_run(int argc, char **argv);
 int command_selftest(int argc, char **argv);
+int command_set(int argc, char **argv);
 int command_topology(int argc, char **argv);
 
 #endif

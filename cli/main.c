@@ -1,6 +1,7 @@
 /* The gpushim command: finds the command that was asked for and runs it. */
 #include "commands.h"
 #include "json.h"
+#include "mps/mps.h"
 #include "output.h"
 #include "suggest.h"
 
@@ -19,6 +20,9 @@ static const struct command {
     {"quirks", "list the known driver bugs, or show one in full", command_quirks},
     {"topology", "draw a GPU's GPCs, TPCs and SMs, and the mask bit of each TPC", command_topology},
     {"selftest", "run every feature on the GPU and print what held", command_selftest},
+    {"run", "confine a program to a part of the GPU", command_run},
+    {"set", "resize the part of a running program", command_set},
+    {"ps", "list the programs that hold a part of a GPU", command_ps},
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof commands[0])
@@ -57,6 +61,9 @@ static int dispatch(int argc, char **argv) {
         printf("gpushim %s\n", gpushim_version());
         return STATUS_FINE;
     }
+    /* Not listed: only gpushim itself calls it. */
+    if (strcmp(argv[0], "mps") == 0)
+        return command_mps(argc, argv);
     if (!asks_for_help(argv[0]))
         return run_command(argc, argv);
     if (argc == 1 || asks_for_help(argv[1])) {
@@ -70,6 +77,7 @@ static int dispatch(int argc, char **argv) {
 
 int main(int argc, char **argv) {
     json_initialise();
-    int status = dispatch(argc - 1, argv + 1);
+    bool is_nvtaskset = argc > 0 && strcmp(basename(argv[0]), "nvtaskset") == 0;
+    int status = is_nvtaskset ? command_nvtaskset(argc, argv) : dispatch(argc - 1, argv + 1);
     return output_finish() ? status : STATUS_BAD_CALL;
 }

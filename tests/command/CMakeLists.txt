@@ -19,3 +19,7 @@ foreach(test_file IN LISTS test_files)
         SKIP_RETURN_CODE 77
         ENVIRONMENT "GPUSHIM_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+add_executable(run_client client.c)
+set_target_properties(run_client PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(run_client PRIVATE fake_cuda gpushim_warnings)

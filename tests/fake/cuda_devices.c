@@ -1,6 +1,8 @@
 /* The fake libcuda: start-up, devices, contexts and memory. */
 #include "cuda_model.h"
 
+#include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -75,10 +77,23 @@ int fake_cuda_context_references(int device) {
     return primaries[device].references;
 }
 
+/* Like the driver, it passes over a library that it cannot load, and ignores the result. */
+static void inject(void) {
+    static atomic_flag has_run = ATOMIC_FLAG_INIT;
+    const char *path = getenv("CUDA_INJECTION64_PATH");
+    if (!path || !*path || atomic_flag_test_and_set(&has_run))
+        return;
+    void *library = dlopen(path, RTLD_NOW);
+    void *entry = library ? dlsym(library, "InitializeInjection") : NULL;
+    if (entry)
+        ((int (*)(void))(uintptr_t)entry)();
+}
+
 int cuInit(unsigned flags) {
     ENTER();
     if (flags || replay_start_code())
         return flags ? FAKE_INVALID_VALUE : replay_start_code();
+    inject();
     initialised = replay_device_count() > 0 || replay_setting("starts_empty", 0);
     return initialised ? 0 : FAKE_NO_DEVICE;
 }

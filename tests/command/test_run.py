@@ -1,0 +1,389 @@
+"""run, set, ps and nvtaskset on the fake drivers, with no MPS. client.c is the program."""
+
+import json
+import os
+import pty
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+MACHINES = Path(__file__).resolve().parents[2] / "data" / "machines"
+
+
+def members(text):
+    ranges = [part.split("-") for part in text.split(",") if part]
+    return {n for ends in ranges for n in range(int(ends[0]), int(ends[-1]) + 1)}
+
+
+def sms_of(tpcs):
+    return {2 * tpc + half for tpc in members(tpcs) for half in (0, 1)}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def read_line(process):
+    assert select.select([process.stdout], [], [], 60)[0]
+    return process.stdout.readline().strip()
+
+
+def ask(process, word):
+    process.stdin.write(word + "\n")
+    process.stdin.flush()
+    answer = read_line(process)
+    assert answer, process.stderr.read()
+    return members(answer)
+
+
+class Shell:
+    def __init__(self, build, folder, cache):
+        fakes = build / "tests" / "fake"
+        self.bin = build / "bin"
+        self.client = build / "tests" / "command" / "run_client"
+        self.state = folder / "state"
+        self.started = []
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("GPUSHIM_", "FAKE_", "CUDA_", "HIP_", "HSA_", "ROC"))
+        } | {
+            "LD_LIBRARY_PATH": f"{fakes / 'cuda'}:{fakes / 'hip'}",
+            "FAKE_MACHINE": str(MACHINES / "h200-cuda-13.0.json"),
+            "GPUSHIM_CACHE": str(cache),
+            "GPUSHIM_STATE": str(self.state),
+            "GPUSHIM_MPS_CONTROL": str(folder / "no-such-program"),
+        }
+
+    def start(self, *words, program="gpushim", **options):
+        if words[0] == "run":
+            words = ("run", "--no-mps", *words[1:])
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options = pipes | (options or {"start_new_session": True})
+        process = subprocess.Popen([self.bin / program, *words], env=self.env, text=True, **options)
+        self.started.append(process)
+        return process
+
+    def call(self, *words, text="", **options):
+        process = self.start(*words, **options)
+        output, errors = process.communicate(text, timeout=120)
+        return subprocess.CompletedProcess(words, process.returncode, output, errors)
+
+    def serve(self, *choices):
+        process = self.start("run", *choices, "--", self.client)
+        return process, ask(process, "launch")
+
+    def runs(self):
+        return json.loads(self.call("ps", "--json").stdout)["runs"]
+
+    def only_gpu(self):
+        (run,) = self.runs()
+        (gpu,) = run["gpus"]
+        return gpu
+
+    def set(self, pid, *choices):
+        result = self.call("set", str(pid), *choices)
+        assert result.returncode == 0, result.stderr
+        return result
+
+    def two_gpus(self):
+        machine = json.loads((MACHINES / "h200-cuda-13.0.json").read_text())
+        machine["devices"].append(machine["devices"][0])
+        path = self.state.with_name("two.json")
+        path.write_text(json.dumps(machine))
+        return str(path)
+
+
+@pytest.fixture
+def shell(build, tmp_path, tmp_path_factory):
+    shell = Shell(build, tmp_path, tmp_path_factory.getbasetemp() / "calibrations")
+    yield shell
+    for process in shell.started:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        with process:
+            pass
+
+
+def test_children_are_confined(shell):
+    script = f"echo $GPUSHIM_SM_COUNT; echo launch | {shell.client}"
+    result = shell.call("run", "--tpcs", "0,4-5", "sh", "-c", script)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "6\n0-1,8-11\n", "")
+    assert not list(shell.state.glob("share-*"))
+
+
+@pytest.mark.parametrize(("amount", "count"), [("32", 32), ("7", 8), ("25%", 32), ("0.1%", 2)])
+def test_sizes_are_whole_tpcs(shell, amount, count):
+    result = shell.call("run", "--sms", amount, shell.client, text="launch")
+    assert len(members(result.stdout)) == count
+    assert ("rounded up to 8" in result.stderr) == (amount == "7")
+
+
+def test_simultaneous_runs_are_disjoint_and_a_misfit_names_them(shell):
+    processes = [shell.start("run", "--sms", "25%", shell.client) for _ in range(4)]
+    assert len(set().union(*(ask(process, "launch") for process in processes))) == 128
+    result = shell.call("run", "--sms", "8", "echo", "ran")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "4 of 132 free" in result.stderr
+    assert len(shell.runs()) == 4
+    for run in shell.runs():
+        assert f"process {run['pid']} " in result.stderr
+        assert f"holds TPCs {run['gpus'][0]['tpcs']} " in result.stderr
+
+
+def test_lists_may_overlap_with_a_note(shell):
+    shell.serve("--tpcs", "0-3")
+    result = shell.call("run", "--tpcs", "3-4", shell.client, text="launch")
+    assert result.stdout == "6-9\n"
+    assert "also uses TPCs 3 " in result.stderr
+
+
+def test_set_moves_launches_and_graphs_and_prefers_held_tpcs(shell):
+    process, first = shell.serve("--sms", "16")
+    assert ask(process, "capture") == first
+    shell.set(process.pid, "--sms", "64")
+    grown = ask(process, "launch")
+    assert len(grown) == 64
+    assert first < grown == ask(process, "replay")
+    shell.env["FAKE_MACHINE"] = "/no/driver/is/needed"
+    shell.set(shell.runs()[0]["pid"], "--sms", "8")
+    assert sms_of(shell.only_gpu()["tpcs"]) == ask(process, "replay") < grown
+    assert shell.call("set", str(process.pid), "--sms", "200").returncode == 2
+    assert len(ask(process, "launch")) == 8
+
+
+def test_a_graph_that_cannot_move_keeps_its_tpcs_reserved(shell):
+    process, _ = shell.serve("--tpcs", "0-3")
+    ask(process, "conditional")
+    assert "TPCs 0-3 of GPU 0 stay reserved" in shell.set(process.pid, "--tpcs", "8-9").stderr
+    assert shell.only_gpu()["reserved"] == "0-3"
+    assert "cannot move" in shell.call("ps").stdout
+    assert not shell.serve("--sms", "120")[1] & sms_of("0-3,8-9")
+
+
+def test_ps_counts_guarded_launches(shell):
+    process, _ = shell.serve("--tpcs", "0")
+    assert len(ask(process, "cluster")) >= 8
+    assert shell.only_gpu()["launches_guarded"] == 1
+    assert shell.call("ps").stdout.splitlines()[1].split()[2:7] == ["2", "0", "1", "-", "no"]
+
+
+def test_only_the_flag_lifts_the_partition(shell):
+    assert len(shell.serve("--sms", "8", "--log-only")[1]) == 132
+    shell.env["GPUSHIM_GUARD"] = "log"
+    assert len(shell.serve("--sms", "8")[1]) == 8
+
+
+def test_the_sm_count_is_told_only_on_request(shell):
+    assert ask(shell.serve("--sms", "16")[0], "count") == {132}
+    process = shell.start("run", "--sms", "16", "--tell-sm-count", shell.client)
+    assert ask(process, "count") == {16}
+
+
+def test_a_share_outlives_its_supervisor_but_not_its_program(shell):
+    process, _ = shell.serve("--sms", "100%")
+    process.kill()
+    process.wait()
+    (run,) = shell.runs()
+    os.kill(run["pid"], signal.SIGKILL)
+    wait_until(lambda: not shell.runs())
+    assert len(shell.serve("--sms", "100%")[1]) == 132
+
+
+def test_a_reused_pid_holds_nothing(shell):
+    process = shell.start("run", "--sms", "8", "sh", "-c", "echo $$; exec cat")
+    pid = int(read_line(process))
+    (path,) = shell.state.glob("share-*")
+    record = path.read_bytes()
+    os.killpg(process.pid, signal.SIGKILL)
+    wait_until(lambda: not shell.runs())
+    path.write_bytes(record.replace(pid.to_bytes(4, sys.byteorder), (1).to_bytes(4, sys.byteorder)))
+    assert not shell.runs()
+
+
+def test_a_daemon_keeps_the_share(shell):
+    script = f"exec 3<&0; {shell.client} <&3 & exec sleep 100"
+    process = shell.start("run", "--tpcs", "1", "sh", "-c", script)
+    assert ask(process, "launch") == {2, 3}
+    process.terminate()
+    process.wait()
+    shell.set(shell.runs()[0]["pid"], "--tpcs", "2")
+    assert ask(process, "launch") == {4, 5}
+    process.stdin.close()
+    wait_until(lambda: not shell.runs())
+
+
+def test_a_closed_standard_output_does_not_become_the_share(shell):
+    script = f"echo launch | {shell.client} >&-; echo launch | {shell.client}"
+    assert shell.call("run", "--tpcs", "0", "sh", "-c", script).stdout == "0-1\n"
+
+
+def test_every_visible_gpu_is_confined(shell):
+    shell.serve("--tpcs", "0-59")
+    shell.env["FAKE_MACHINE"] = shell.two_gpus()
+    process, _ = shell.serve("--sms", "12")
+    (run,) = (run for run in shell.runs() if run["run_pid"] == process.pid)
+    assert ask(process, "second") == sms_of(run["gpus"][1]["tpcs"])
+
+
+@pytest.mark.parametrize(
+    ("settings", "words", "message"),
+    [
+        ("FAKE_MACHINE={two}", "launch", "of which it has no share"),
+        ("GPUSHIM_SHARE=", "launch", "GPUSHIM_SHARE is not set"),
+        ("GPUSHIM_SHARE={two}.gone", "launch", "was freed"),
+        ("GPUSHIM_CACHE=off GPUSHIM_HELPER=/bin/false", "launch", "helper"),
+        ("", "profiler launch", "profiler"),
+    ],
+)
+def test_a_program_never_runs_unconfined(shell, settings, words, message):
+    settings = settings.format(two=shell.two_gpus()).split()
+    result = shell.call("run", "--sms", "8", "env", *settings, shell.client, text=words)
+    assert result.returncode == 125
+    assert result.stdout in ("", "attached\n")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"CUDA_INJECTION64_PATH": "/other.so"}, "/other.so"),
+        ({"GPUSHIM_SHARE": "/outer"}, "do not nest"),
+        ({"GPUSHIM_CACHE": "off", "GPUSHIM_HELPER": "/bin/false"}, "cannot be confined"),
+    ],
+)
+def test_run_refuses_beforehand(shell, settings, message):
+    shell.env |= settings
+    result = shell.call("run", "--sms", "8", "echo", "ran")
+    assert (result.returncode, result.stdout) == (125, "")
+    assert message in result.stderr
+
+
+def test_a_missing_injected_library_is_noticed(shell, tmp_path):
+    shell.serve("--sms", "8")
+    (tmp_path / "bin").mkdir()
+    program = shutil.copy(shell.bin / "gpushim", tmp_path / "bin")
+    result = shell.call("run", "--sms", "8", "echo", "ran", program=program)
+    assert (result.returncode, result.stdout) == (125, "")
+    assert "libgpushim-inject.so" in result.stderr
+
+
+def test_the_state_folder_must_be_private(shell, tmp_path):
+    shell.state.mkdir()
+    shell.state.chmod(0o777)
+    assert "mode 777" in shell.call("ps").stderr
+    assert shell.call("run", "--sms", "8", "true").returncode == 125
+    shell.state.chmod(0o700)
+    (tmp_path / "link").symlink_to(shell.state)
+    shell.env["GPUSHIM_STATE"] = f"{tmp_path}/link/"
+    assert "symbolic link" in shell.call("ps").stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        (["sh", "-c", "exit 7"], 7),
+        (["sh", "-c", "kill -USR1 $$"], -signal.SIGUSR1),
+        (["sh", "-c", "kill -KILL $$"], -signal.SIGKILL),
+        (["/no/such/program"], 127),
+        (["/"], 126),
+    ],
+)
+def test_the_status_is_passed_on(shell, command, status):
+    assert shell.call("run", "--sms", "8", *command).returncode == status
+
+
+def test_the_terminal_signals_the_program_once(shell):
+    script = """if True:
+        import os, signal
+        wanted = {signal.SIGINT, signal.SIGTERM}
+        signal.pthread_sigmask(signal.SIG_BLOCK, wanted)
+        print(os.tcgetpgrp(0) == os.getpgrp(), flush=True)
+        while True:
+            print(signal.Signals(signal.sigwait(wanted)).name, flush=True)"""
+    keyboard, terminal = pty.openpty()
+    name = os.ttyname(terminal)
+    process = shell.start(
+        *("run", "--sms", "8", sys.executable, "-c", script),
+        stdin=terminal,
+        start_new_session=True,
+        preexec_fn=lambda: os.close(os.open(name, os.O_RDWR)),
+    )
+    assert read_line(process) == "True"
+    # Stopped, run cannot repeat the signal so soon that the two would merge.
+    process.send_signal(signal.SIGSTOP)
+    os.waitpid(process.pid, os.WUNTRACED)
+    os.write(keyboard, b"\x03")
+    assert read_line(process) == "SIGINT"
+    process.send_signal(signal.SIGCONT)
+    process.terminate()
+    assert read_line(process) == "SIGTERM"
+    os.close(terminal)
+    os.close(keyboard)
+    assert process.wait(60) == -signal.SIGHUP
+
+
+def test_run_stops_and_continues_with_the_program(shell):
+    process = shell.start("run", "--tpcs", "0", shell.client, preexec_fn=os.setpgrp)
+    ask(process, "launch")
+    for send in (os.kill, os.killpg):
+        send(process.pid, signal.SIGTSTP)
+        wait_until(lambda: os.waitpid(process.pid, os.WUNTRACED | os.WNOHANG)[0])
+        send(process.pid, signal.SIGCONT)
+        assert ask(process, "launch") == {0, 1}
+
+
+def test_amd_gets_a_cu_mask_and_cannot_be_resized(shell):
+    shell.env |= {"FAKE_MACHINE": str(MACHINES / "mi210-hip-5.2.json"), "HIP_VISIBLE_DEVICES": "3"}
+    words = ("run", "--sms", "25%", "sh", "-c", "echo $HSA_CU_MASK; cat")
+    first = shell.start(*words)
+    assert read_line(first) == "3:0-25"
+    assert shell.call(*words).stdout == "3:26-51\n"
+    assert "reads the CU mask once" in shell.call("set", str(first.pid), "--sms", "8").stderr
+
+
+def test_nvtaskset(shell):
+    process = shell.start("0x10000000000000005", shell.client, program="nvtaskset")
+    assert ask(process, "launch") == sms_of("0,2,64")
+    pid = str(process.pid)
+    assert shell.call("-tp", "0-9", pid, program="nvtaskset").returncode == 0
+    assert ask(process, "launch") == sms_of("0-9")
+    assert "TPCs 0-9 " in shell.call("-p", pid, program="nvtaskset").stdout
+    assert shell.call("-gp", "3", pid, program="nvtaskset").returncode == 0
+    other = shell.call("--gpc-list", "3", shell.client, text="launch", program="nvtaskset")
+    assert ask(process, "launch") == members(other.stdout) != sms_of("0-9")
+    for words in (["0", "true"], ["0-9", "true"], ["-tg", "1", "true"], ["-t", "1"]):
+        assert shell.call(*words, program="nvtaskset").returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("run true", "exactly one"),
+        ("run --sms 8 --tpcs 0 true", "exactly one"),
+        ("run --sms 8 --", "needs a command"),
+        ("run --sms -- true", "needs a value"),
+        *((f"run --sms {bad} true", "whole number") for bad in ("0", "-2", "1.5", "101%", "1e1")),
+        ("run --sms 133 true", "has 132 SMs"),
+        ("run --tpcs 66 true", "from 0 to 65"),
+        ("run --tpcs 3-1 true", "backwards"),
+        ("run --gpcs 99 true", "GPC 99 does not exist"),
+        ("run --tpcs 0 --spread true", "--spread"),
+        ("run --sms 8 --memory 1G true", "keep one"),
+        ("set --sms 8", "needs a PID"),
+        ("set x --sms 8", "not a PID"),
+    ],
+)
+def test_a_bad_call_is_explained(shell, words, message):
+    result = shell.call(*words.split())
+    assert result.returncode == 2
+    assert message in result.stderr
