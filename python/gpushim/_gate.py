@@ -45,7 +45,7 @@ class Gate:
         library().gate_arrive(self._handle, to_int("rank", rank))
 
     def wait(self, rank: int) -> None:
-        """Waits for all ranks. After TimedOutError the arrival stands, so it may be called again."""
+        """Waits for all ranks. After TimedOutError the arrival stands, so call it again."""
         library().gate_wait(self._handle, to_int("rank", rank))
 
     def pass_(self, rank: int) -> None:

@@ -67,7 +67,7 @@ def read_handle(function: Callable[..., None], *arguments: object) -> int:
 
 
 def when_collected(owner: object, release: Callable[[Any], None], resource: object) -> None:
-    """Releases a resource with its owner, but not at exit, when a daemon thread may still use it."""
+    """Releases a resource with its owner, but not at exit, when a daemon thread may use it."""
     weakref.finalize(owner, release, resource).atexit = False
 
 

@@ -1,0 +1,60 @@
+"""The package's copies of structs, constants and prototypes, against the headers."""
+
+import ctypes
+import dataclasses
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import gpushim
+from gpushim import _abi, _device, _errors
+
+INCLUDE = Path(__file__).resolve().parents[2] / "include"
+
+
+def assert_in_c(pairs):
+    lines = [f'_Static_assert({name} == {value}, "{name}");' for name, value in pairs]
+    source = "\n".join(["#include <gpushim/gpushim.h>", *lines])
+    command = [os.environ.get("CC", "cc"), "-fsyntax-only", f"-I{INCLUDE}", "-xc", "-"]
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def test_structs_have_the_headers_layout():
+    for struct in _abi.Sized.__subclasses__():
+        name = "gpushim" + re.sub("([A-Z])", r"_\1", struct.__name__).lower()
+        pairs = [(f"sizeof({name})", ctypes.sizeof(struct))]
+        for field, kind in struct._fields_:
+            pairs.append((f"offsetof({name}, {field})", getattr(struct, field).offset))
+            pairs.append((f"sizeof((({name} *)0)->{field})", ctypes.sizeof(kind)))
+        assert_in_c(pairs)
+
+
+def test_constants_have_the_headers_values():
+    values = {name: getattr(_abi, name) for name in ("NO_CLUSTERS", "GATE_FOREVER", "REASON_SIZE")}
+    for prefix, names in [
+        ("", _abi.VENDORS),
+        ("", _abi.PLACEMENTS),
+        ("backend_", _abi.BACKENDS),
+        ("gate_", _abi.GATE_MODES),
+        ("guard_", _abi.GUARD_MODES),
+        ("quirk_", [field.name for field in dataclasses.fields(gpushim.Quirk)]),
+    ]:
+        values |= {prefix + name: index for index, name in enumerate(names)}
+    for name, member in vars(gpushim.Device).items():
+        if isinstance(member, _device._Attribute):
+            values[f"attribute_{name}"] = member.number
+    assert_in_c((f"GPUSHIM_{name.upper().replace('-', '_')}", n) for name, n in values.items())
+
+
+def test_every_status_has_an_exception():
+    statuses = re.findall(r"GPUSHIM_ERROR_\w+ = (\d+)", (INCLUDE / "gpushim/status.h").read_text())
+    assert list(_errors.BY_STATUS) == [int(status) for status in statuses]
+
+
+def test_prototypes_have_the_headers_arguments():
+    headers = "".join(path.read_text() for path in INCLUDE.glob("gpushim/*.h"))
+    for name, (result, *arguments) in _abi.FUNCTIONS.items():
+        found = re.search(rf"GPUSHIM_API ([\w *]+?)gpushim_{name}\(([^)]*)\)", headers)
+        assert len(arguments) == (0 if found[2] == "void" else found[2].count(",") + 1), name
+        assert (result is _abi.Status) == (found[1] == "gpushim_status "), name

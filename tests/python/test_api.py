@@ -1,0 +1,13 @@
+"""Runs each scenario in a process of its own, since a driver and the hook cannot be unloaded."""
+
+import subprocess
+import sys
+
+import pytest
+import scenarios
+
+
+@pytest.mark.parametrize("name", scenarios.ALL)
+def test_scenario(name, on_fakes):
+    command = [sys.executable, "-W", "error", scenarios.__file__, name]
+    subprocess.run(command, env=on_fakes, check=True, timeout=120)
