@@ -1,0 +1,75 @@
+/* Finds the GPU code in files, archives and directories. It only reads: nothing is loaded or run.
+ * docs/binary-formats.md lists the formats and the limits. */
+#ifndef GPUSHIM_CLI_SCAN_H
+#define GPUSHIM_CLI_SCAN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum scan_kind { SCAN_SASS, SCAN_PTX, SCAN_LTO, SCAN_AMDGCN };
+enum scan_compression { SCAN_UNCOMPRESSED, SCAN_LZ4, SCAN_ZSTD, SCAN_ZLIB };
+
+/* One piece of code for one target. */
+struct scan_entry {
+    enum scan_kind kind;
+    int sm;              /* 90 for sm_90; 0 for SCAN_AMDGCN */
+    char suffix;         /* 0, 'a' or 'f'; a bare cubin from CUDA 13 does not show it */
+    char amd_target[64]; /* "gfx90a:xnack+", or "amdgcnspirv"; empty for NVIDIA */
+    int ptx_major;       /* the ISA version of SCAN_PTX, otherwise 0 */
+    int ptx_minor;
+    enum scan_compression compression;
+    int toolkit_major; /* 0 unless known; only the comment of a PTX file tells it */
+    int toolkit_minor;
+};
+
+enum scan_place {
+    SCAN_USUAL,       /* .nv_fatbin, .hip_fatbin, or the whole file is the container */
+    SCAN_RELOCATABLE, /* __nv_relfatbin or an -fgpu-rdc section: input for a device link */
+    SCAN_ELSEWHERE,   /* any other part of an ELF file */
+    SCAN_UNKNOWN      /* the section table is missing or damaged */
+};
+
+/* A fatbin, a HIP bundle or a bare file: the driver picks one of its entries. count >= 1. */
+struct scan_container {
+    const struct scan_entry *entries;
+    size_t count;
+    enum scan_place place;
+    const char *section; /* such as ".ldata"; "" when there is none or it is unknown */
+    uint64_t offset;     /* in the file */
+};
+
+/* The major version of the runtime that a file links dynamically, or 0. */
+struct scan_hints {
+    int cudart_major;
+    int hip_major;
+};
+
+/* Any callback may be NULL, and its arguments last only for the call. Paths, section names and
+ * messages hold no control characters: such bytes, and invalid UTF-8, are written as \xNN.
+ *
+ * Each file in a format that can hold code (ELF, fatbin, PTX, bundle) gives file_begin, its
+ * containers, hints if it has any, and file_end; these never nest. Archives and other files give
+ * none. A path looks like "a.whl!torch/lib/x.so". A problem can come at any time; one between
+ * file_begin and file_end means that the file's list may be incomplete. A path given to scan_paths
+ * that is a file in no known format is a problem. */
+struct scan_callbacks {
+    void *context;
+    void (*file_begin)(void *context, const char *path);
+    void (*container)(void *context, const struct scan_container *container);
+    void (*hints)(void *context, const struct scan_hints *hints);
+    void (*file_end)(void *context, const char *path);
+    void (*problem)(void *context, const char *path, const char *message);
+    /* Totals so far: after each file, and every few MiB within one. */
+    void (*progress)(void *context, uint64_t bytes, uint64_t files);
+};
+
+/* Scans files and directories, each file once however many links lead to it. Returns the number
+ * of problems; none of them ends the scan. */
+size_t scan_paths(const char *const *paths, size_t count, const struct scan_callbacks *callbacks);
+
+/* The same for the bytes of one file, shown as `name`. */
+size_t scan_memory(const char *name, const void *bytes, size_t size,
+                   const struct scan_callbacks *callbacks);
+
+#endif
