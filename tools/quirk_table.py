@@ -15,6 +15,10 @@ FACTS: dict[str, tuple[str, tuple[str, str] | None, tuple[str, str] | None]] = {
     "driver_api": ("driver API", VERSION, None),
     "kernel_driver": ("kernel driver", VERSION, None),
     "hip_runtime": ("HIP runtime", VERSION, None),
+    "toolkit": ("toolkit", VERSION, None),
+    "nccl": ("NCCL", VERSION, None),
+    "cublas": ("cuBLAS", VERSION, None),
+    "cudnn": ("cuDNN", VERSION, None),
 }
 BOUNDS = ("since", "last_seen", "fixed_in")
 TEXTS = ("summary", "symptom", "workaround")

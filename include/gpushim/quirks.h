@@ -64,7 +64,8 @@ GPUSHIM_API const char *gpushim_quirk_text(const gpushim_quirk *quirk, gpushim_q
 GPUSHIM_API const char *gpushim_verdict_name(gpushim_verdict verdict);
 
 /** The cached verdict for a live device. It creates no context, so a probe that needs one runs
- * only if the device's is current. `reason` may be NULL; the device owns its text. */
+ * only if the device's is current. A verdict that is unknown while a library it depends on is not
+ * loaded is judged again by each call. `reason` may be NULL; the device owns its text. */
 GPUSHIM_API gpushim_status gpushim_device_verdict(gpushim_device *device,
                                                   const gpushim_quirk *quirk,
                                                   gpushim_verdict *verdict, const char **reason);
@@ -76,7 +77,8 @@ GPUSHIM_API gpushim_status gpushim_facts_create(gpushim_facts **facts);
 GPUSHIM_API void gpushim_facts_destroy(gpushim_facts *facts);
 
 /** Fills in what a live device tells, and runs the probes. `flags` is 0 or
- * GPUSHIM_GATHER_WITH_CONTEXT. A fact that cannot be learned stays as it was. */
+ * GPUSHIM_GATHER_WITH_CONTEXT. A fact that cannot be learned stays as it was. The toolkit's and
+ * libraries' versions come only from shared libraries that the process has already loaded. */
 GPUSHIM_API gpushim_status gpushim_facts_gather(gpushim_facts *facts, gpushim_device *device,
                                                 unsigned flags);
 

@@ -1,6 +1,7 @@
 /* Facts from a live device, and the probes that look for a bug directly. */
 #include "base/error.h"
 #include "device/device.h"
+#include "device/library_facts.h"
 #include "driver/context.h"
 #include "driver/hip.h"
 #include "driver/nvml.h"
@@ -102,6 +103,8 @@ static void gather(gpushim_device *device, const gpushim_quirk *only, unsigned f
         shim_facts_learn(facts, SHIM_FACT_PLATFORM, platform);
     if (cuda && (!only || shim_quirk_tests(only, SHIM_FACT_KERNEL_DRIVER)))
         shim_facts_learn(facts, SHIM_FACT_KERNEL_DRIVER, shim_kernel_driver_version());
+    if (cuda)
+        shim_learn_library_facts(only, facts);
     for (size_t i = 0; i < shim_quirk_count; i++)
         if (!only || only == &shim_quirks[i])
             run_probe(device, &shim_quirks[i], flags, facts);

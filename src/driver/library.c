@@ -8,12 +8,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *open_any(const char *const *names) {
+static void *open_loaded(const char *const *names) {
     for (const char *const *name = names; *name; name++) {
         void *handle = dlopen(*name, RTLD_LAZY | RTLD_NOLOAD);
         if (handle)
             return handle;
     }
+    dlerror(); /* a library that is not loaded is no error of the caller's */
+    return NULL;
+}
+
+static void find_path(struct shim_library *library, const char *name) {
+    struct link_map *map = NULL;
+    const char *loaded = dlinfo(library->handle, RTLD_DI_LINKMAP, &map) ? name : map->l_name;
+    if (!realpath(loaded, library->path))
+        snprintf(library->path, sizeof library->path, "%s", loaded);
+}
+
+static void *open_any(const char *const *names) {
+    void *held = open_loaded(names);
+    if (held)
+        return held;
     char cause[512] = "";
     for (const char *const *name = names; *name; name++) {
         void *handle = dlopen(*name, RTLD_LAZY | RTLD_LOCAL);
@@ -34,12 +49,21 @@ gpushim_status shim_library_open(struct shim_library *library, const char *const
     library->handle = open_any(names);
     if (!library->handle)
         return GPUSHIM_ERROR_NO_DRIVER;
-    struct link_map *map = NULL;
-    const char *loaded = dlinfo(library->handle, RTLD_DI_LINKMAP, &map) ? names[0] : map->l_name;
-    if (!realpath(loaded, library->path))
-        snprintf(library->path, sizeof library->path, "%s", loaded);
+    find_path(library, names[0]);
     shim_log("loaded %s", library->path);
     return GPUSHIM_OK;
+}
+
+bool shim_library_borrow(struct shim_library *library, const char *const *names) {
+    library->handle = open_loaded(names);
+    if (library->handle)
+        find_path(library, names[0]);
+    return library->handle != NULL;
+}
+
+void shim_library_give_back(struct shim_library *library) {
+    dlclose(library->handle);
+    library->handle = NULL;
 }
 
 const struct shim_symbol *shim_library_bind(const struct shim_library *library,

@@ -26,6 +26,11 @@ struct shim_library {
  * loads. On failure the last error is the loader's own text. A driver is never closed. */
 gpushim_status shim_library_open(struct shim_library *library, const char *const *names);
 
+/* Takes hold of the first of `names` that the process has loaded, and loads nothing. If there is
+ * one, the caller ends with shim_library_give_back. */
+bool shim_library_borrow(struct shim_library *library, const char *const *names);
+void shim_library_give_back(struct shim_library *library);
+
 /* Fills in `table`. Returns the first required symbol that is missing, or NULL. */
 const struct shim_symbol *shim_library_bind(const struct shim_library *library,
                                             const struct shim_symbol *symbols, size_t count,

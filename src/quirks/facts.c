@@ -44,6 +44,10 @@ static const struct {
     [SHIM_FACT_DRIVER_API] = {"driver_api", "driver API", "13.1", is_version},
     [SHIM_FACT_KERNEL_DRIVER] = {"kernel_driver", "kernel driver", "580.65.06", is_version},
     [SHIM_FACT_HIP_RUNTIME] = {"hip_runtime", "HIP runtime", "6.3.42134", is_version},
+    [SHIM_FACT_TOOLKIT] = {"toolkit", "toolkit", "12.8", is_version},
+    [SHIM_FACT_NCCL] = {"nccl", "NCCL version", "2.27.5", is_version},
+    [SHIM_FACT_CUBLAS] = {"cublas", "cuBLAS version", "12.8.4", is_version},
+    [SHIM_FACT_CUDNN] = {"cudnn", "cuDNN version", "9.10.2", is_version},
 };
 
 const char *shim_fact_label(enum shim_fact fact) {
