@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import driver_tables
+import gpu_tables
 import quirk_table
 from tables import DataError
 
@@ -21,6 +22,8 @@ def outputs(data: Path) -> dict[str, str]:
         "src/generated/launch_layouts.c": driver_tables.launch_layouts(
             data / "launch-layouts.toml"
         ),
+        "cli/rules/gpus_generated.c": gpu_tables.gpus(data / "gpus.toml"),
+        "cli/rules/toolkits_generated.c": gpu_tables.toolkits(data / "toolkits.toml"),
     }
 
 

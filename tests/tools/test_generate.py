@@ -13,9 +13,13 @@ RESULTS = [
     "src/generated/launch_layouts.c",
     "src/generated/stream_offsets.c",
     "docs/quirk-list.md",
+    "cli/rules/gpus_generated.c",
+    "cli/rules/toolkits_generated.c",
 ]
 QUIRK_FILE = "data/quirks/new-bug.toml"
 OFFSETS_FILE = "data/stream-offsets.toml"
+GPUS_FILE = "data/gpus.toml"
+TOOLKITS_FILE = "data/toolkits.toml"
 
 RANGE = 'driver_api = { since = "12.4", fixed_in = "12.6" }'
 QUIRK = f"""\
@@ -102,7 +106,7 @@ def results(root):
 @pytest.fixture
 def root(tmp_path):
     shutil.copytree(ROOT / "data/quirks", tmp_path / "data/quirks")
-    for name in (OFFSETS_FILE, "data/launch-layouts.toml", *RESULTS):
+    for name in (OFFSETS_FILE, "data/launch-layouts.toml", GPUS_FILE, TOOLKITS_FILE, *RESULTS):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, tmp_path / name)
     return tmp_path
@@ -127,6 +131,20 @@ def test_a_bad_quirk_is_refused_by_file_and_key(root, flaw):
 @pytest.mark.parametrize("flaw", BAD_OFFSETS)
 def test_a_bad_offsets_table_is_refused_by_file_and_key(root, flaw):
     assert_refused(root, OFFSETS_FILE, OFFSETS, *BAD_OFFSETS[flaw])
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad", "message"),
+    [
+        (GPUS_FILE, '"H800"', '"h100"', "lists 'h100' twice"),
+        (GPUS_FILE, "sm_103 =", "sm_104 =", "sm_104 is not among the architectures"),
+        (GPUS_FILE, "sm = 86,", "sm = 76,", "architectures is out of order"),
+        (TOOLKITS_FILE, '"535.54.03"', '"R535"', "driver is 'R535'"),
+        (TOOLKITS_FILE, 'ptx = "8.2"', 'ptx = "7.2"', "toolkits is out of order"),
+    ],
+)
+def test_a_bad_gpu_or_toolkit_is_refused_by_file_and_key(root, name, good, bad, message):
+    assert_refused(root, name, (root / name).read_text(), good, bad, message)
 
 
 def test_an_offset_gets_the_layout_of_its_driver(root):

@@ -1,0 +1,126 @@
+"""Compiles data/gpus.toml and data/toolkits.toml for the command."""
+
+from pathlib import Path
+
+from tables import (
+    DataError,
+    Table,
+    c_file,
+    c_string,
+    check_integer,
+    check_keys,
+    check_list,
+    check_text,
+    load,
+)
+
+CLASSES = {
+    "data-centre": "GPU_DATA_CENTRE",
+    "workstation": "GPU_WORKSTATION",
+    "geforce": "GPU_GEFORCE",
+    "jetson": "GPU_JETSON",
+}
+PROCESSOR = r"gfx[0-9]{1,2}[0-9a-f]{2}"
+TOOLKIT_KEYS = ("first_toolkit", "last_toolkit")
+BRANCH_KEYS = ("first_branch", "last_branch")
+
+
+def version(where: str, value: object) -> tuple[int, int]:
+    major, minor = check_text(where, value, r"[1-9]\d?\.\d", "MAJOR.MINOR").split(".")
+    return int(major), int(minor)
+
+
+def cuda_number(where: str, value: object) -> int:
+    major, minor = version(where, value)
+    return major * 1000 + minor * 10
+
+
+def c_table(name: str, rows: list[str]) -> list[str]:
+    return [
+        f"const struct rules_{name} rules_{name}s[] = {{",
+        *(f"    {{{row}}}," for row in rows),
+        "};",
+        f"const size_t rules_{name}_count = {len(rows)};",
+    ]
+
+
+def check_ascending(where: str, numbers: list[int], repeats: bool = False) -> None:
+    if numbers != sorted(numbers if repeats else set(numbers)):
+        raise DataError(f"{where} is out of order; list the oldest first, and each once")
+
+
+def entries(where: str, table: object) -> Table:
+    if not isinstance(table, dict) or not table:
+        raise DataError(f"{where} is {table!r}; it must be a table with at least one key")
+    return table
+
+
+def architecture_row(where: str, row: object) -> tuple[int, str]:
+    keys = check_keys(where, row, ["sm"], ["family", "gpus", "jetson", *TOOLKIT_KEYS, *BRANCH_KEYS])
+    sm = check_integer(f"{where}: sm", keys["sm"], 10, 999)
+    where = f"{where}: sm_{sm}"
+    if not isinstance(keys.get("jetson", False), bool):
+        raise DataError(f"{where}: jetson is {keys['jetson']!r}; use true or false")
+    fields: list[object] = [sm]
+    for key in ("family", "gpus"):
+        fields.append(c_string(check_text(f"{where}: {key}", keys.get(key, f"sm_{sm}"))))
+    fields.append("true" if keys.get("jetson") else "false")
+    fields += [cuda_number(f"{where}: {k}", keys[k]) if k in keys else 0 for k in TOOLKIT_KEYS]
+    fields += [check_integer(f"{where}: {k}", keys.get(k, 0), 0, 999) for k in BRANCH_KEYS]
+    return sm, ", ".join(map(str, fields))
+
+
+def name_rows(where: str, table: object, architectures: list[int]) -> list[str]:
+    rows, seen = [], set()
+    for kind, group in check_keys(where, table, CLASSES).items():
+        for target, names in entries(f"{where}.{kind}", group).items():
+            check_text(f"{where}.{kind}: a key", target, rf"sm_\d+|{PROCESSOR}", "sm_90 or gfx90a")
+            if target.startswith("sm_") and int(target[3:]) not in architectures:
+                raise DataError(f"{where}: {target} is not among the architectures; add it there")
+            for value in check_list(f"{where}.{kind}.{target}", names):
+                name = check_text(f"{where}.{kind}.{target}", value, r"[A-Za-z0-9 ]{2,40}", "words")
+                if name.lower() in seen:
+                    raise DataError(f"{where} lists {name!r} twice; keep one")
+                seen.add(name.lower())
+                rows.append(f"{c_string(name)}, {c_string(target)}, {CLASSES[kind]}")
+    return rows
+
+
+def generic_rows(where: str, table: object) -> list[str]:
+    rows = []
+    for name, values in entries(where, table).items():
+        check_text(f"{where}: a key", name, r"gfx[0-9-]+-generic", "gfx11-generic")
+        processors = [
+            check_text(f"{where}.{name}", value, PROCESSOR, "gfx90a")
+            for value in check_list(f"{where}.{name}", values)
+        ]
+        rows.append(f'{c_string(name)}, " {" ".join(processors)} "')
+    return rows
+
+
+def gpus(path: Path) -> str:
+    table = check_keys(str(path), load(path), ["architectures", "names", "generics"])
+    where = f"{path}: architectures"
+    rows = [architecture_row(where, row) for row in check_list(where, table["architectures"])]
+    numbers = [sm for sm, _ in rows]
+    check_ascending(where, numbers)
+    lines = c_table("architecture", [row for _, row in rows])
+    lines += ["", *c_table("gpu", name_rows(f"{path}: names", table["names"], numbers))]
+    lines += ["", *c_table("generic", generic_rows(f"{path}: generics", table["generics"]))]
+    return c_file("data/gpus.toml", "rules/rules.h", lines)
+
+
+def toolkits(path: Path) -> str:
+    where = f"{path}: toolkits"
+    rows = []
+    for row in check_list(where, check_keys(str(path), load(path), ["toolkits"])["toolkits"]):
+        keys = check_keys(where, row, ["version", "driver", "ptx"])
+        number = cuda_number(f"{where}: version", keys["version"])
+        driver = check_text(f"{where}: driver", keys["driver"], r"\d{3}(\.\d+){0,2}", "535.54.03")
+        major, minor = version(f"{where}: ptx", keys["ptx"])
+        rows.append((number, int(driver[:3]), c_string(driver), major * 10 + minor))
+    check_ascending(where, [row[0] for row in rows])
+    check_ascending(where, [row[1] for row in rows])
+    check_ascending(where, [row[3] for row in rows], repeats=True)
+    lines = c_table("toolkit", [", ".join(map(str, row)) for row in rows])
+    return c_file("data/toolkits.toml", "rules/rules.h", lines)
