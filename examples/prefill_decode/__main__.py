@@ -22,7 +22,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--sms", type=int, nargs="+", default=[24, 32, 40], help="decode's SMs in each split"
     )
-    parser.add_argument("--seconds", type=float, default=2.0, help="how long each row is measured")
+    parser.add_argument("--seconds", type=float, default=1.5, help="how long each row is measured")
     parser.add_argument(
         "--packed", action="store_true", help="keep each partition in few GPCs, not spread out"
     )

@@ -1,0 +1,143 @@
+"""What the benchmarks and GPU tests of `gpushim run` share. They exit with 0 when what they show
+held, 1 when it did not, and 77 when this machine cannot show it."""
+
+import argparse
+import atexit
+import contextlib
+import ctypes
+import importlib.util
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+SKIPPED = 77
+PATIENCE_SECONDS = 60
+MPS_CONTROL = "nvidia-cuda-mps-control"
+
+
+def skip(reason: str) -> NoReturn:
+    print(f"skipped: {reason}", file=sys.stderr)
+    sys.exit(SKIPPED)
+
+
+def conclude(held: bool, claim: str) -> bool:
+    print(f"{'held' if held else 'DID NOT HOLD'}: {claim}", flush=True)
+    return held
+
+
+def require_gpu(least_sms: int) -> None:
+    sm_count_attribute = 16
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError as error:
+        skip(f"this needs an NVIDIA driver: {error}")
+    name, sms = ctypes.create_string_buffer(256), ctypes.c_int()
+    if status := (
+        driver.cuInit(0)
+        or driver.cuDeviceGetName(name, len(name), 0)
+        or driver.cuDeviceGetAttribute(ctypes.byref(sms), sm_count_attribute, 0)
+    ):
+        skip(f"this needs an NVIDIA GPU, and the driver answers with error {status}")
+    if sms.value < least_sms:
+        skip(f"this needs {least_sms} SMs, and {name.value.decode()} has {sms.value}")
+    print(name.value.decode(), flush=True)
+
+
+def remove_state(folder: Path) -> None:
+    """The MPS daemon stops a moment after its last program, and needs its folder until then."""
+    deadline = time.monotonic() + 10
+    while any(folder.rglob(f"{MPS_CONTROL}.pid")):
+        if time.monotonic() > deadline:
+            print(f"{folder} stays, since an MPS daemon still uses it", file=sys.stderr)
+            return
+        time.sleep(0.05)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def set_up(description: str | None, *, least_sms: int, torch: bool = False) -> Path:
+    """Skips unless this machine has what it takes, and gives `gpushim run` a state folder of its
+    own. Returns the build tree named on the command line."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("build", type=Path, help="a build tree of gpushim")
+    build: Path = parser.parse_args().build.resolve()
+    if not (build / "bin/gpushim").is_file():
+        parser.error(f"{build} has no bin/gpushim: build the project, and name its build tree")
+    if torch and not importlib.util.find_spec("torch"):
+        skip("this needs PyTorch")
+    require_gpu(least_sms)
+    if not shutil.which(MPS_CONTROL):
+        skip(f"this needs {MPS_CONTROL} on PATH")
+    state = tempfile.mkdtemp(prefix="gpushim-")
+    atexit.register(remove_state, Path(state))
+    os.environ["GPUSHIM_STATE"] = state
+    return build
+
+
+class Program:
+    """A program driven by lines. It is never killed, which under MPS could harm its neighbours:
+    leaving the `with` ends its input, and it then ends by itself."""
+
+    def __init__(
+        self, command: Sequence[object], environment: Mapping[str, str] | None = None
+    ) -> None:
+        self.command = [str(word) for word in command]
+        self.process = subprocess.Popen(
+            self.command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**os.environ, **(environment or {})},
+            bufsize=0,
+        )
+        assert self.process.stdin and self.process.stdout
+        self.input, self.output = self.process.stdin, self.process.stdout
+
+    def __enter__(self) -> "Program":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.finish()
+        self.output.close()
+
+    def tell(self, line: str) -> None:
+        self.input.write(f"{line}\n".encode())
+
+    def read(self) -> str:
+        if not select.select([self.output], [], [], PATIENCE_SECONDS)[0]:
+            raise TimeoutError(f"{self.command} said nothing for {PATIENCE_SECONDS} s")
+        if not (line := self.output.readline()):
+            raise RuntimeError(f"{self.command} ended early, with status {self.finish()}")
+        return line.decode().strip()
+
+    def ask(self, line: str) -> str:
+        self.tell(line)
+        return self.read()
+
+    def finish(self) -> int:
+        self.input.close()
+        return self.process.wait(PATIENCE_SECONDS)
+
+
+@contextlib.contextmanager
+def private_mps() -> Iterator[dict[str, str]]:
+    """An MPS daemon that owes nothing to gpushim. Yields the variables that its clients need."""
+    with tempfile.TemporaryDirectory(prefix="mps-") as folder:
+        variables = {"CUDA_MPS_PIPE_DIRECTORY": folder, "CUDA_MPS_LOG_DIRECTORY": folder}
+        environment = {**os.environ, **variables}
+        subprocess.run([MPS_CONTROL, "-d"], env=environment, check=True, timeout=PATIENCE_SECONDS)
+        try:
+            yield variables
+        finally:
+            subprocess.run(
+                [MPS_CONTROL],
+                input=b"quit\n",
+                env=environment,
+                check=True,
+                timeout=PATIENCE_SECONDS,
+            )
