@@ -404,13 +404,13 @@ const struct gpushim_quirk shim_quirks[] = {
         "nvidia",
         "cuMemcpy3DAsync miscalculates offsets into stream-ordered allocations",
         "A 3D copy that does not start at the origin moves the wrong elements, with no error.",
-        "driver API (from 11.2, last seen in 11.3)",
-        "Add the offset to the pointer yourself, and pass zero as the position.",
+        "driver API (from 11.2, gone from 11.4)",
+        "Add the offset to the pointer yourself, and pass zero as the position. CUDA.jl does so on 11.2 and 11.3 alone.",
         "",
         "https://github.com/JuliaGPU/CUDA.jl/issues/863\nhttps://github.com/JuliaGPU/CUDA.jl/pull/872",
     }, (const struct shim_case[]){
         {(const struct shim_condition[]){
-            {SHIM_FACT_DRIVER_API, "from 11.2, last seen in 11.3", NULL, "11.2", "11.3", NULL},
+            {SHIM_FACT_DRIVER_API, "from 11.2, gone from 11.4", NULL, "11.2", NULL, "11.4"},
         }, 1},
     }, 1, false},
     {27, {
@@ -663,13 +663,13 @@ const struct gpushim_quirk shim_quirks[] = {
         "nvidia",
         "Resetting a device corrupts its default memory pool",
         "After a device reset, memory from the stream-ordered allocator leads to launch failures and crashes.",
-        "driver API (from 11.2, last seen in 11.2)",
-        "Do not reset a device in a process that uses the stream-ordered allocator.",
+        "driver API (from 11.2, gone from 11.3)",
+        "Do not reset a device in a process that uses the stream-ordered allocator. CUDA.jl forbids it on 11.2 alone.",
         "",
         "https://github.com/JuliaGPU/CUDA.jl/pull/679",
     }, (const struct shim_case[]){
         {(const struct shim_condition[]){
-            {SHIM_FACT_DRIVER_API, "from 11.2, last seen in 11.2", NULL, "11.2", "11.2", NULL},
+            {SHIM_FACT_DRIVER_API, "from 11.2, gone from 11.3", NULL, "11.2", NULL, "11.3"},
         }, 1},
     }, 1, false},
     {44, {
