@@ -45,7 +45,7 @@ def test_only_what_is_missing_is_installed(need):
 def test_without_apt_the_missing_packages_are_named(need):
     result = need("cmake")
     assert result.returncode == 1
-    assert "gcc libc6-dev libcjson-dev" in result.stderr
+    assert "gcc libc6-dev libcjson-dev libarchive-dev" in result.stderr
     assert "no apt-get" in result.stderr
 
 
