@@ -9,7 +9,10 @@ from typing import Any
 
 from programs import Program, conclude, private_mps, set_up
 
-JOB = [sys.executable, Path(__file__).with_name("torch_jobs.py")]
+JOB = [
+    sys.executable,
+    *(Path(__file__).with_name(name) for name in ("tell_cublas.py", "torch_jobs.py")),
+]
 SHORT_SMS, BATCH_SMS = 32, 96
 LEAST_GAIN = 3
 
@@ -42,7 +45,7 @@ def main() -> int:
     build = set_up(__doc__, least_sms=SHORT_SMS + BATCH_SMS, torch=True)
 
     def confined(*flags: str) -> list[list[object]]:
-        run = [build / "bin/gpushim", "run", "--tell-sm-count", *flags]
+        run = [build / "bin/gpushim", "run", *flags]
         return [[*run, "--sms", sms, "--"] for sms in (SHORT_SMS, BATCH_SMS)]
 
     print(f"{'':24} {'median µs':>10} {'p99 µs':>8} {'batch TFLOP/s':>15}  outputs")

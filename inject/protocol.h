@@ -7,7 +7,10 @@
 #include <fcntl.h>
 
 #define INJECT_SHARE_VARIABLE "GPUSHIM_SHARE"
-#define INJECT_TELL_VARIABLE "GPUSHIM_TELL_SM_COUNT"
+
+/* For GPU tests that must keep cuDNN and attention from waiting on blocks that cannot run: the
+ * driver reports the share's SM count. cuBLAS then gives wrong results at some counts. */
+#define INJECT_TELL_VARIABLE "GPUSHIM_TEST_FALSE_SM_COUNT"
 
 enum { INJECT_FAILURE_STATUS = 125 };
 

@@ -68,14 +68,13 @@ static bool limit_memory(const char *size, const struct share_record *record) {
 static bool prepare_cuda(const struct run_request *request, const struct share_record *record) {
     /* An inherited GPUSHIM_GUARD=log would lift the partition unnoticed. */
     return put("GPUSHIM_GUARD", request->log_only ? "log" : NULL) &&
-           put(INJECT_TELL_VARIABLE, request->tell_sm_count ? "1" : NULL) &&
            put_made(INJECTION_VARIABLE, find_injected_library()) &&
            (!request->memory || limit_memory(request->memory, record));
 }
 
 static bool prepare_hip(const struct run_request *request, const struct share_record *record) {
-    if (request->memory || request->log_only || request->tell_sm_count) {
-        output_error("--memory, --log-only and --tell-sm-count need an NVIDIA GPU; drop them");
+    if (request->memory || request->log_only) {
+        output_error("--memory and --log-only need an NVIDIA GPU; drop them");
         return false;
     }
     const char *why = "which would conflict with the mask of `run`; unset it";

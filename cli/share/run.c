@@ -23,9 +23,7 @@ static const char help[] =
     "Confines an unmodified program and its children to a part of each visible GPU.\n\n" CHOICE_HELP
     "  --memory SIZE      cap each process's GPU memory through MPS, as in 4G or 25%\n"
     "  --no-mps           use no MPS daemon; programs then take turns on the GPU\n"
-    "  --log-only         confine nothing, and report the launches that would be widened\n"
-    "  --tell-sm-count    report the share's SM count as the GPU's; this can change results,\n"
-    "                     and breaks code that indexes by %smid\n\n"
+    "  --log-only         confine nothing, and report the launches that would be widened\n\n"
     "Exit status: the program's; 125 if it could not be confined, 126 if it could not be run,\n"
     "127 if it was not found, 2 for a bad call.\n";
 
@@ -112,15 +110,11 @@ static int count_own_words(const struct cli_option *options, int argc, char **ar
 
 int command_run(int argc, char **argv) {
     struct run_request request = {0};
-    const struct cli_option options[] = {{"--sms", .value = &request.choice.sms},
-                                         {"--tpcs", .value = &request.choice.tpcs},
-                                         {"--gpcs", .value = &request.choice.gpcs},
-                                         {"--spread", .flag = &request.choice.spread},
-                                         {"--memory", .value = &request.memory},
-                                         {"--no-mps", .flag = &request.no_mps},
-                                         {"--log-only", .flag = &request.log_only},
-                                         {"--tell-sm-count", .flag = &request.tell_sm_count},
-                                         {0}};
+    const struct cli_option options[] = {
+        {"--sms", .value = &request.choice.sms},   {"--tpcs", .value = &request.choice.tpcs},
+        {"--gpcs", .value = &request.choice.gpcs}, {"--spread", .flag = &request.choice.spread},
+        {"--memory", .value = &request.memory},    {"--no-mps", .flag = &request.no_mps},
+        {"--log-only", .flag = &request.log_only}, {0}};
     int status, own = count_own_words(options, argc, argv);
     int first = own + (own < argc && strcmp(argv[own], "--") == 0);
     request.command = argv + first;

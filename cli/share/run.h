@@ -7,7 +7,7 @@
 struct run_request {
     struct choice choice;
     const char *memory;
-    bool no_mps, log_only, tell_sm_count;
+    bool no_mps, log_only;
     char **command;
 };
 

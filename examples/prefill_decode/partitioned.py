@@ -11,7 +11,7 @@ from transformer import Transformer
 
 import gpushim
 
-TRIALS = 21
+TRIALS = 101
 
 
 @dataclass(frozen=True)
@@ -23,19 +23,16 @@ class Outcome:
     guard: str
 
 
-def time_to_next_step(prepare: Callable[[int], torch.cuda.CUDAGraph]) -> float:
+def time_to_next_step(prepare: Callable[[int], torch.cuda.CUDAGraph], trial: int) -> float:
     """Milliseconds from a change of split until a step has been launched on it. The launch counts,
     since that is when the driver prepares a new or a moved graph."""
-    times = []
-    for trial in range(TRIALS):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        graph = prepare(trial)
-        graph.replay()
-        times.append((time.perf_counter() - start) * 1e3)
-        torch.cuda.synchronize()
-        del graph
-    return statistics.median(times)
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    graph = prepare(trial)
+    graph.replay()
+    milliseconds = (time.perf_counter() - start) * 1e3
+    torch.cuda.synchronize()
+    return milliseconds
 
 
 def split(
@@ -86,5 +83,9 @@ def measure(sizes: list[int], seconds: float, spread: bool, log_only: bool) -> O
         return capture(model.decode, warm_up=False, pool=decode.graph.pool()).graph
 
     with decode_stream:
-        move_ms, recapture_ms = time_to_next_step(move), time_to_next_step(recapture)
+        pairs = [
+            (time_to_next_step(move, trial), time_to_next_step(recapture, trial))
+            for trial in range(TRIALS)
+        ]
+    move_ms, recapture_ms = (statistics.median(times) for times in zip(*pairs, strict=True))
     return Outcome(tuned, moved, move_ms, recapture_ms, str(device.guard_report()))

@@ -185,7 +185,9 @@ def test_only_the_flag_lifts_the_partition(shell):
 
 def test_the_sm_count_is_told_only_on_request(shell):
     assert ask(shell.serve("--sms", "16")[0], "count") == {132}
-    process = shell.start("run", "--sms", "16", "--tell-sm-count", shell.client)
+    process = shell.start(
+        "run", "--sms", "16", "env", "GPUSHIM_TEST_FALSE_SM_COUNT=1", shell.client
+    )
     assert ask(process, "count") == {16}
 
 

@@ -20,7 +20,9 @@ def main():
         subprocess.run([*LIMIT, *JOB, reference], check=True)
         # Each stage makes the next one safe to try, so the first failure ends the test.
         for flags in [f"--log-only --sms {min(SIZES)}", *(f"--sms {sms}" for sms in SIZES)]:
-            run = [build / "bin/gpushim", "run", "--tell-sm-count", *flags.split(), "--"]
+            run = [build / "bin/gpushim", "run", *flags.split(), "--"]
+            # Nothing else tells cuDNN the SM count. The comparison catches any harm it does.
+            run += ["env", "GPUSHIM_TEST_FALSE_SM_COUNT=1"]
             job = subprocess.run([*LIMIT, *run, *JOB, "--compare", reference], check=False)
             if not conclude(job.returncode == 0, f"with {flags} it gives the unconfined results"):
                 return 1

@@ -174,7 +174,13 @@ def test_one_file_is_enough_to_add_a_quirk(root):
     judge = root / "judge"
     sources = [root / RESULTS[0], Path(__file__).with_name("judge_new_bug.c")]
     sources += [*ROOT.glob("src/base/*.c"), *ROOT.glob("src/quirks/*.c")]
-    flags = ["-D_GNU_SOURCE", "-pthread", f"-I{ROOT / 'include'}", f"-I{ROOT / 'src'}"]
+    flags = [
+        "-D_GNU_SOURCE",
+        '-DSHIM_HOME="/usr"',
+        "-pthread",
+        f"-I{ROOT / 'include'}",
+        f"-I{ROOT / 'src'}",
+    ]
     subprocess.run(["cc", *flags, *sources, "-o", judge], check=True)
     verdicts = subprocess.check_output([judge, "12.3", "12.4", "12.5", "12.6"], text=True, env={})
     assert verdicts.split() == ["unaffected", "affected", "affected", "unaffected"]
