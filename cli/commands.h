@@ -8,6 +8,7 @@ enum {
     STATUS_BAD_CALL = 2 /* A bad call, unreadable input or unwritable output. */
 };
 
+int command_check(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_nvtaskset(int argc, char **argv);
 int command_ps(int argc, char **argv);

@@ -72,7 +72,6 @@ cJSON *machine_describe(const char *gpu, const char *driver) {
     cJSON *facts = cJSON_AddObjectToObject(device, "facts");
     cJSON_AddStringToObject(facts, "vendor", vendor);
     json_add_text_if_known(facts, "platform", is_jetson ? "jetson" : NULL);
-    named.architecture[strcspn(named.architecture, ":")] = '\0';
     cJSON_AddStringToObject(facts, "architecture", named.architecture);
 
     if (!driver || (sm ? describe_cuda(driver, is_jetson, software, facts)
