@@ -36,15 +36,19 @@ static size_t find_magic(const uint8_t *bytes, size_t size) {
     return size;
 }
 
-static void mark(struct findings *findings, uint64_t offset, const char *name, bool is_prefix) {
+static void mark(struct findings *findings, uint64_t offset, const char *name, bool is_library) {
     struct span span = source_view(findings->source, offset, MARK_SIZE, MARK_SIZE);
-    size_t length = strlen(name) + !is_prefix;
+    size_t size = span.size < MARK_SIZE ? span.size : MARK_SIZE - 1;
+    size_t length = strlen(name) + !is_library;
     if (span.size < length || memcmp(span.bytes, name, length) != 0)
+        return;
+    /* The static runtime has a great many symbols that start with its name. */
+    if (is_library && !memmem(span.bytes, strnlen((const char *)span.bytes, size), ".so.", 4))
         return;
     /* String tables come late in a file, so the newest marks are kept. */
     struct mark *slot = &findings->marks[findings->mark_count++ % MOST_MARKS];
     *slot = (struct mark){.offset = offset};
-    memcpy(slot->text, span.bytes, span.size < MARK_SIZE ? span.size : MARK_SIZE - 1);
+    memcpy(slot->text, span.bytes, size);
 }
 
 static void mark_names_around(struct findings *findings, uint64_t offset_of_b) {

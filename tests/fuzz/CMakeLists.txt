@@ -1,0 +1,18 @@
+# tests/fuzz/run builds and runs the fuzzer. Other builds only compile targets.c.
+if(NOT TARGET gpushim_cli)
+    return()
+endif()
+
+if(GPUSHIM_SANITIZE MATCHES fuzzer)
+    get_target_property(command_sources gpushim_cli SOURCES)
+    list(FILTER command_sources INCLUDE REGEX "\\.c$")
+    list(FILTER command_sources EXCLUDE REGEX "/cli/main\\.c$")
+    add_executable(fuzzer targets.c ${command_sources})
+    target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+    add_library(fuzzer OBJECT targets.c)
+endif()
+get_target_property(command_libraries gpushim_cli LINK_LIBRARIES)
+target_link_libraries(fuzzer PRIVATE ${command_libraries})
+target_include_directories(fuzzer PRIVATE $<TARGET_PROPERTY:gpushim_cli,INCLUDE_DIRECTORIES>)
+target_compile_definitions(fuzzer PRIVATE $<TARGET_PROPERTY:gpushim_cli,COMPILE_DEFINITIONS>)
