@@ -34,7 +34,8 @@ typedef enum gpushim_status {
     GPUSHIM_ERROR_UNCONFIRMED = 9,      /**< A private driver interface failed its probe. */
     GPUSHIM_ERROR_TIMEOUT = 10,         /**< A deadline passed. */
     GPUSHIM_ERROR_SYSTEM = 11,          /**< A call to the operating system failed. */
-    GPUSHIM_ERROR_CONFLICT = 12         /**< Something else holds what the call needs. */
+    GPUSHIM_ERROR_CONFLICT = 12,        /**< Something else holds what the call needs. */
+    GPUSHIM_ERROR_PEER_LOST = 13        /**< A rank that the call waits for is gone. */
 } gpushim_status;
 
 /** The message of this thread's latest failed call, or "" if none has failed. A call that succeeds

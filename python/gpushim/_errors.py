@@ -57,6 +57,10 @@ class ConflictError(Error):
     """Something else holds what the call needs."""
 
 
+class PeerLostError(Error):
+    """A rank that the call waits for is gone."""
+
+
 class LibraryNotFoundError(Error):
     """libgpushim itself cannot be loaded."""
 
@@ -78,4 +82,5 @@ BY_STATUS: dict[int, type[Error]] = {
     10: TimedOutError,
     11: SystemCallError,
     12: ConflictError,
+    13: PeerLostError,
 }

@@ -59,6 +59,7 @@ const char *gpushim_status_name(gpushim_status status) {
         [GPUSHIM_ERROR_TIMEOUT] = "timeout",
         [GPUSHIM_ERROR_SYSTEM] = "system-error",
         [GPUSHIM_ERROR_CONFLICT] = "conflict",
+        [GPUSHIM_ERROR_PEER_LOST] = "peer-lost",
     };
     return (size_t)status < SHIM_COUNT(names) ? names[status] : "unknown-status";
 }
