@@ -66,13 +66,14 @@ static void add_obstacle(char **text, const struct judgement *judgement) {
 static void add_nvidia_remedy(char **text, const struct inventory *inventory,
                               const struct judgement *judgement) {
     int sm = judgement->gpu->sm;
+    int exact = 0;
     for (size_t i = 0; i < inventory->target_count; i++) {
         const struct scan_entry *entry = &inventory->targets[i].entry;
-        if (shape_holds(&judgement->deciding, i) && entry->suffix == 'a' && entry->sm < sm) {
-            text_append(text, ", ", "and sm_%da loads on sm_%d alone", entry->sm, entry->sm);
-            break;
-        }
+        if (shape_holds(&judgement->deciding, i) && entry->suffix == 'a' && entry->sm < sm)
+            exact = entry->sm > exact ? entry->sm : exact;
     }
+    if (exact)
+        text_append(text, ", ", "and sm_%da loads on sm_%d alone", exact, exact);
     text_append(text, " ", "(error 209, no kernel image)");
     const struct rules_architecture *row = rules_find_architecture(sm);
     if (row && row->last_toolkit)

@@ -168,6 +168,8 @@ struct judgement judge(const struct inventory *inventory, const struct gpu *gpu,
     struct judgement result = {.gpu = gpu, .toolkit = judge_least_toolkit(inventory)};
     struct survey survey = survey_file(inventory, gpu);
     picks_one |= survey.is_library && survey.widest.generations < GENERAL_GENERATIONS;
+    /* An -fgpu-rdc object has a section for each target. */
+    picks_one |= !gpu->sm && survey.rank == RANK_LINK_INPUT;
     bool main_build_fits = false;
     for (size_t i = 0; i < inventory->shape_count; i++) {
         const struct shape *shape = &inventory->shapes[i];

@@ -1,0 +1,204 @@
+"""gpushim check: the rules, and how containers and files combine."""
+
+import json
+import os
+import zipfile
+from pathlib import Path
+
+import pytest
+from check_inputs import LZ4, NO_KERNEL, ZSTD, check, fatbin, hip_library, library
+
+STUB = fatbin("75", payload=NO_KERNEL)
+GENERAL = [fatbin("75 80 90 100 120")] * 8
+VENDOR = [*GENERAL, fatbin("75"), fatbin("70 75"), fatbin("80 90 100 120"), fatbin("100")]
+PER_ARCHITECTURE = [fatbin(sm) for sm in ("75", "80", "90", "100")] * 2
+
+
+@pytest.fixture
+def judge(gpushim, tmp_path):
+    def run(content, gpu=None, driver=None):
+        (tmp_path / "lib.so").write_bytes(content)
+        return check(gpushim, "lib.so", gpu, driver)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("targets", "gpu", "verdict"),
+    [
+        ("80", "8.0", "runs"),
+        ("80", "8.9", "runs"),
+        ("86", "8.0", "fails"),
+        ("80", "9.0", "fails"),
+        ("80 ptx80", "9.0", "jit"),
+        ("ptx90", "8.9", "fails"),
+        ("90a", "9.0", "runs"),
+        ("ptx90a", "10.0", "fails"),
+        ("100a", "10.3", "fails"),
+        ("100f", "10.3", "runs"),
+        ("103f", "10.0", "fails"),
+        ("ptx100f", "10.3", "jit"),
+        ("ptx100f", "12.0", "fails"),
+        ("101", "11.0", "runs"),
+        ("101", "10.3", "fails"),
+        ("100", "10.1", "fails"),
+        ("87", "8.9", "fails"),
+        ("87", "8.7", "runs"),
+        ("80", "8.7", "unknown"),
+        ("80 ptx80", "8.7", "jit"),
+        ("lto80", "9.0", "unknown"),
+        ("90", "MI300X", "fails"),
+    ],
+)
+def test_code_fits_by_architecture(judge, targets, gpu, verdict):
+    assert judge(library(fatbin(targets)), gpu)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("container", "gpu", "driver", "verdict", "words"),
+    [
+        (fatbin("ptx80", "8.4"), "H100", "550", "jit", "PTX for sm_80"),
+        (fatbin("ptx80", "8.4"), "H100", "545", "fails", "550.54.14"),
+        (fatbin("ptx80", "8.4"), "H100", None, "jit", "at least driver 550.54.14"),
+        (fatbin("ptx80", "8.5"), "H100", "12.5", "jit", "PTX"),
+        (fatbin("ptx80", "9.9"), "H100", "14.0", "unknown", "ISA 9.9"),
+        (fatbin("90 ptx90", "8.8"), "H100", "525", "runs", "minor-version"),
+        (fatbin("90 ptx90", "9.0"), "H100", "575", "fails", "error 35"),
+        (fatbin("90", flags=ZSTD), "H100", "545", "fails", "error 200"),
+        (fatbin("90", flags=ZSTD), "H100", "550", "runs", "sm_90"),
+        (fatbin("90", flags=LZ4), "H100", "535", "runs", "sm_90"),
+        (fatbin("80"), "Orin", "13.2", "runs", "sm_80"),
+        (fatbin("ptx80"), "B200", "550", "fails", "R570"),
+        (fatbin("70"), "V100", "590", "fails", "R580"),
+    ],
+    ids=lambda value: "" if isinstance(value, bytes) else None,
+)
+def test_the_driver_must_be_new_enough(judge, container, gpu, driver, verdict, words):
+    report = judge(library(container), gpu, driver)
+    assert report["verdict"] == verdict
+    assert words in report["reason"]
+
+
+@pytest.mark.parametrize(
+    ("targets", "gpu", "verdict"),
+    [
+        ("gfx90a", "gfx90a:sramecc+:xnack-", "runs"),
+        ("gfx90a", "gfx90c", "fails"),
+        ("gfx90a:xnack+", "gfx90a:xnack-", "fails"),
+        ("gfx90a:xnack+", "MI210", "unknown"),
+        ("gfx90a:xnack+ gfx90a:xnack-", "MI210", "runs"),
+        ("gfx9-4-generic", "MI300X", "runs"),
+        ("gfx9-generic", "MI210", "fails"),
+        ("amdgcnspirv", "MI300X", "jit"),
+        ("gfx942", "H100", "fails"),
+    ],
+)
+def test_amd_code_fits_by_processor_and_features(judge, targets, gpu, verdict):
+    assert judge(hip_library(targets), gpu)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("containers", "gpu", "verdict"),
+    [
+        ([STUB, fatbin("90")], "H100", "runs"),
+        ([STUB, fatbin("90")], "T4", "fails"),
+        ([fatbin("75"), fatbin("90")], "H100", "partial"),
+        ([fatbin("80 90")] * 20 + [fatbin("80")], "H100", "partial"),
+        ([fatbin("80 90"), fatbin("90a")], "A100", "runs"),
+        ([fatbin("90"), fatbin("ptx80")], "H100", "jit"),
+        (VENDOR, "T4", "runs"),
+        (VENDOR, "H100", "runs"),
+        (VENDOR, "V100", "fails"),
+        ([*GENERAL, fatbin("75 80 90")], "B200", "partial"),
+        (PER_ARCHITECTURE, "H100", "runs"),
+        (PER_ARCHITECTURE, "RTX 5090", "fails"),
+    ],
+)
+def test_containers_combine_in_a_file_and_in_a_wheel(
+    gpushim, tmp_path, judge, containers, gpu, verdict
+):
+    assert judge(library(*containers), gpu)["verdict"] == verdict
+    with zipfile.ZipFile(tmp_path / "a.whl", "w", zipfile.ZIP_DEFLATED) as wheel:
+        wheel.write(tmp_path / "lib.so", "lib.so")
+    assert check(gpushim, "a.whl", gpu)["verdict"] == verdict
+
+
+def test_a_stub_alone_is_no_gpu_code(judge):
+    assert judge(library(STUB), "H100")["verdict"] == "no-gpu-code"
+
+
+def test_relocatable_ptx_is_no_fallback(judge):
+    linked = library(fatbin("80"), relocatable=fatbin("80 ptx80"))
+    assert judge(linked, "H100")["verdict"] == "fails"
+
+
+def test_a_listing_gives_targets_and_what_they_serve(judge):
+    report = judge(library(fatbin("80 90a ptx80", "8.4"), fatbin("80 ptx80", "8.4")))
+    assert report["verdict"] == "unknown"
+    (file,) = report["files"]
+    assert file["targets"] == [
+        {"kind": "sass", "arch": "sm_80", "count": 2},
+        {"kind": "sass", "arch": "sm_90a", "count": 1},
+        {"kind": "ptx", "arch": "sm_80", "count": 2},
+    ]
+    serves = {row["arch"]: (row["verdict"], row["least_cuda"]) for row in file["serves"]}
+    assert (serves["sm_86"], serves["sm_90"]) == (("runs", "12.0"), ("jit", "12.4"))
+    assert "sm_75" not in serves
+
+
+def test_the_default_machine_is_this_one(gpushim, tmp_path):
+    (tmp_path / "lib.so").write_bytes(library(fatbin("90")))
+    result = gpushim("check", "lib.so", live="a100-cuda-11.1")
+    assert (result.returncode, result.stdout.split()[0]) == (1, "fails")
+    assert gpushim("check", "lib.so", live="h200-cuda-13.0").returncode == 0
+
+
+def test_one_failing_library_makes_a_folder_partial(gpushim, tmp_path):
+    (tmp_path / "env").mkdir()
+    (tmp_path / "env/good.so").write_bytes(library(fatbin("90")))
+    (tmp_path / "env/old.so").write_bytes(library(fatbin("80")))
+    report = check(gpushim, "env", "H100")
+    assert report["verdict"] == "partial"
+    assert "old.so cannot run" in report["reason"]
+
+
+def test_a_folder_of_bare_code_objects_needs_only_one_that_fits(gpushim, tmp_path):
+    (tmp_path / "kernels").mkdir()
+    for sm in ("80", "90"):
+        (tmp_path / f"kernels/{sm}.fatbin").write_bytes(fatbin(sm))
+    assert check(gpushim, "kernels", "H100")["verdict"] == "runs"
+    assert check(gpushim, "kernels", "T4")["verdict"] == "fails"
+
+
+def test_a_damaged_file_ends_no_scan_but_is_a_bad_call_when_named(gpushim, tmp_path):
+    (tmp_path / "env").mkdir()
+    (tmp_path / "env/bad.fatbin").write_bytes(fatbin("90")[:100])
+    (tmp_path / "env/good.so").write_bytes(library(fatbin("90")))
+    report = check(gpushim, "env", "H100")
+    assert [problem["path"] for problem in report["problems"]] == ["env/bad.fatbin"]
+    assert {file["path"]: file["verdict"] for file in report["files"]}["env/good.so"] == "runs"
+    for named in ("env/bad.fatbin", "missing"):
+        result = gpushim("check", "--list", "env/good.so", named)
+        assert result.returncode == 2
+        assert named in result.stderr
+
+
+def test_file_names_never_reach_the_terminal_raw(gpushim, tmp_path):
+    (tmp_path / "env").mkdir()
+    (tmp_path / "env" / os.fsdecode(b"\x1b[2J\xff.so")).write_bytes(library(fatbin("90")))
+    for words in (["--list"], ["--gpu", "T4"], ["--gpu", "T4", "--json"]):
+        result = gpushim("check", "env", *words)
+        assert "2J" in result.stdout
+        assert "\x1b" not in result.stdout + result.stderr
+    assert json.loads(result.stdout)["verdict"] == "fails"
+
+
+@pytest.mark.parametrize("name", ["cublas", "cublasLt", "cufft", "cusparse", "cusolver", "curand"])
+def test_a_toolkit_library_serves_the_gpus_of_its_toolkit(gpushim, name):
+    found = sorted(Path("/usr/local/cuda").glob(f"lib*/lib{name}.so.*"))
+    if not found or not list(found[0].parent.glob("libcudart.so.13*")):
+        pytest.skip(f"needs lib{name} from CUDA 13")
+    (file,) = check(gpushim, found[0])["files"]
+    serves = {row["arch"]: row["verdict"] for row in file["serves"]}
+    assert {serves[f"sm_{sm}"] for sm in (75, 80, 86, 89, 90, 100, 120)} <= {"runs", "jit"}
+    assert "sm_70" not in serves
