@@ -1,31 +1,29 @@
 #include "doctor/print.h"
 
+#include "doctor/print_quirks.h"
 #include "machine/machine.h"
 #include "output.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MACHINE_COLUMN = 10, DETAIL_COLUMN = 16, KIB = 1024 };
+enum { MACHINE_COLUMN = 10, DETAIL_COLUMN = 12, KIB = 1024 };
 
 static bool says(const cJSON *object, const char *key, const char *text) {
     return strcmp(json_text(object, key, ""), text) == 0;
 }
 
-static void print_heading(const char *heading) {
-    output_newline();
-    output_styled(STYLE_BOLD, "%s", heading);
-    output_newline();
-}
-
 static void print_origin(const cJSON *machine, const char *source) {
     const char *origin = "live";
     if (source)
-        origin = says(machine, "origin", "made-up") ? "made up" : "recorded";
-    const char *name = source ? source : "this one";
+        origin = says(machine, "origin", "made-up") ? "made up" : json_text(machine, "origin", "");
+    const char *name = json_text(machine, "hostname", source ? source : "this one");
     output_styled(STYLE_BOLD, "Machine");
-    output_paragraph(MACHINE_COLUMN, "%s (%s), %s", strcmp(name, "-") ? name : "standard input",
-                     origin, json_text(machine, "platform", "unknown platform"));
+    output_paragraph(MACHINE_COLUMN, "%s (%s), %s%s", name, origin,
+                     json_text(machine, "platform", "unknown platform"),
+                     cJSON_IsTrue(json_get(json_get(machine, "install"), "container"))
+                         ? ", in a container"
+                         : "");
     if (json_get(machine, "note"))
         output_paragraph(MACHINE_COLUMN, "%s", json_text(machine, "note", ""));
 }
@@ -50,6 +48,33 @@ static void print_driver(const cJSON *driver, gpushim_vendor vendor) {
     output_styled(STYLE_BOLD, "%s", vendor == GPUSHIM_NVIDIA ? "NVIDIA" : "AMD");
     output_paragraph(MACHINE_COLUMN, "%s", line ? line : "working");
     free(line);
+}
+
+static void print_install(const cJSON *install, bool lists_gpus) {
+    char *line = NULL;
+    if (json_get(install, "libcuda_version"))
+        text_append(&line, ", ", "libcuda %s", json_text(install, "libcuda_version", ""));
+    if (cJSON_IsTrue(json_get(install, "libcuda_compat")))
+        text_append(&line, ", ", "a forward-compatibility library");
+    if (json_get(install, "module_version"))
+        text_append(&line, ", ", "%s module %s", json_text(install, "module_kind", "kernel"),
+                    json_text(install, "module_version", ""));
+    if (json_get(install, "nvml_version"))
+        text_append(&line, ", ", "NVML %s", json_text(install, "nvml_version", ""));
+    if (json_integer(install, "nvml_code", 0))
+        text_append(&line, ", ", "NVML error %d", json_integer(install, "nvml_code", 0));
+    if (json_get(install, "visible_devices"))
+        text_append(&line, ", ", "CUDA_VISIBLE_DEVICES=\"%s\"",
+                    json_text(install, "visible_devices", ""));
+    if (line)
+        output_paragraph(MACHINE_COLUMN, "%s", line);
+    free(line);
+    const cJSON *gpus = lists_gpus ? json_get(install, "gpus") : NULL, *gpu = NULL;
+    cJSON_ArrayForEach (gpu, gpus) {
+        output_paragraph(MACHINE_COLUMN, "present: %s%s",
+                         json_get(gpu, "name") ? "" : "PCI device 10de:",
+                         json_text(gpu, "name", json_text(gpu, "pci_id", "?")));
+    }
 }
 
 /* One figure of a line, shown as BEFORE, the attribute divided by `unit`, AFTER. */
@@ -112,7 +137,7 @@ static void print_backends(const cJSON *topology, bool amd) {
                          json_get(topology, "hook_bits") ? "yes" : "no", offered);
 }
 
-static void print_device(const cJSON *device, int index) {
+static void print_device(const cJSON *device, int index, bool described) {
     bool amd = says(device, "vendor", machine_vendor_key(GPUSHIM_AMD));
     const struct figure threads[] = {
         {"", GPUSHIM_ATTRIBUTE_SM_COUNT, 1, amd ? " CUs" : " SMs"},
@@ -133,97 +158,66 @@ static void print_device(const cJSON *device, int index) {
     output_styled(STYLE_BOLD, "GPU %d", index);
     output_paragraph(MACHINE_COLUMN, "%s", line);
     free(line);
+    if (described)
+        return;
     print_figures(device, threads);
     print_figures(device, shared_memory);
     print_abilities(device);
     print_backends(json_get(device, "topology"), amd);
 }
 
-static void print_detail(const char *label, const char *text) {
-    output_styled(STYLE_PLAIN, "    %s", label);
-    output_paragraph(DETAIL_COLUMN, "%s", text);
-}
-
-static void print_quirk(const cJSON *quirk, int device_count) {
-    bool affected = says(quirk, "verdict", gpushim_verdict_name(GPUSHIM_AFFECTED));
-    output_styled(STYLE_BOLD, "  %s: ", json_text(quirk, "id", ""));
-    output_styled(affected ? STYLE_BAD : STYLE_WARNING, "%s", json_text(quirk, "verdict", ""));
-    char *devices = NULL;
-    const cJSON *index = NULL;
-    cJSON_ArrayForEach (index, json_get(quirk, "devices")) {
-        text_append(&devices, ", ", "%d", index->valueint);
-    }
-    if (device_count > 1 && devices)
-        output_paragraph(4, "(GPU %s)", devices);
-    else
-        output_newline();
-    free(devices);
-    output_paragraph(4, "%s", json_text(quirk, "summary", ""));
-    print_detail("why", json_text(quirk, "reason", ""));
-    print_detail("workaround", json_text(quirk, "workaround", ""));
-    bool handled = !says(quirk, "handling", "");
-    print_detail("gpushim", handled ? json_text(quirk, "handling", "") : "Only reports it.");
-}
-
-/* Prints the quirks of a kind that apply, then those that may. Returns how many it printed. */
-static int print_kind(const cJSON *machine, const char *kind, const char *heading) {
-    static const gpushim_verdict order[] = {GPUSHIM_AFFECTED, GPUSHIM_UNKNOWN};
-    int count = 0;
-    for (size_t i = 0; i < sizeof order / sizeof order[0]; i++) {
-        const cJSON *quirk = NULL;
-        cJSON_ArrayForEach (quirk, json_get(machine, "quirks")) {
-            if (!says(quirk, "kind", kind) ||
-                !says(quirk, "verdict", gpushim_verdict_name(order[i])))
-                continue;
-            if (count++ == 0)
-                print_heading(heading);
-            print_quirk(quirk, cJSON_GetArraySize(json_get(machine, "devices")));
-        }
-    }
-    return count;
-}
-
-static void print_quirks(const cJSON *machine) {
-    int total = cJSON_GetArraySize(json_get(machine, "quirks"));
-    int shown = print_kind(machine, "bug", "Bugs that apply or may apply");
-    shown += print_kind(machine, "feature", "Features that are or may be missing");
+void doctor_print_problems(const cJSON *problems) {
     output_newline();
-    output_paragraph(0, "%d of the %d known quirks %s not apply; `gpushim quirks` lists them all.",
-                     total - shown, total, total - shown == 1 ? "does" : "do");
-}
-
-static void print_problems(const cJSON *problems) {
-    if (cJSON_GetArraySize(problems) == 0) {
+    if (!problems->child) {
         output_styled(STYLE_GOOD, "No problems found.");
         output_newline();
         return;
     }
-    print_heading("Problems");
+    output_styled(STYLE_BOLD, "Problems");
+    output_newline();
     const cJSON *problem = NULL;
     cJSON_ArrayForEach (problem, problems) {
         output_styled(STYLE_BAD, "  %s", json_text(problem, "id", ""));
         output_newline();
-        output_paragraph(4, "%s", json_text(problem, "message", ""));
+        if (json_get(problem, "nodes")) {
+            output_styled(STYLE_PLAIN, "    on");
+            doctor_print_names(DETAIL_COLUMN, json_get(problem, "nodes"));
+        }
+        output_styled(STYLE_PLAIN, "    cause");
+        output_paragraph(DETAIL_COLUMN, "%s", json_text(problem, "cause", ""));
+        output_styled(STYLE_PLAIN, "    remedy");
+        output_paragraph(DETAIL_COLUMN, "%s", json_text(problem, "remedy", ""));
     }
 }
 
-void doctor_print(const cJSON *machine, const char *source) {
-    print_origin(machine, source);
-    const cJSON *drivers = json_get(machine, "drivers");
-    for (int vendor = 0; vendor < MACHINE_VENDOR_COUNT; vendor++)
-        print_driver(json_get(drivers, machine_vendor_key((gpushim_vendor)vendor)),
-                     (gpushim_vendor)vendor);
+void doctor_print_names(int column, const cJSON *names) {
+    enum { MOST_NAMES = 16 };
+    char *line = NULL;
     int count = 0;
-    const cJSON *device = NULL;
-    cJSON_ArrayForEach (device, json_get(machine, "devices")) {
-        print_device(device, count++);
-    }
+    for (const cJSON *name = names->child; name; name = name->next)
+        if (count++ < MOST_NAMES)
+            text_append(&line, ", ", "%s", name->valuestring);
+    if (count > MOST_NAMES)
+        text_append(&line, " ", "and %d more", count - MOST_NAMES);
+    output_paragraph(column, "%s", line ? line : "");
+    free(line);
+}
+
+void doctor_print(const cJSON *machine, const char *source) {
+    const cJSON *drivers = json_get(machine, "drivers"), *devices = json_get(machine, "devices");
+    print_origin(machine, source);
+    print_driver(json_get(drivers, machine_vendor_key(GPUSHIM_NVIDIA)), GPUSHIM_NVIDIA);
+    print_install(json_get(machine, "install"), !devices->child);
+    print_driver(json_get(drivers, machine_vendor_key(GPUSHIM_AMD)), GPUSHIM_AMD);
+    doctor_print_problems(json_get(machine, "problems"));
+    output_newline();
+    int count = 0;
+    for (const cJSON *device = devices->child; device; device = device->next)
+        print_device(device, count++, says(machine, "origin", "described"));
     if (count > 0) {
-        print_quirks(machine);
-    } else {
-        output_newline();
-        output_paragraph(0, "With no GPU there is nothing to judge the quirks by.");
-        output_paragraph(0, "For a sample report: gpushim doctor --machine b200-cuda-13.1");
+        doctor_print_quirks(machine);
+        return;
     }
-    print_problems(json_get(machine, "problems"));
+    output_paragraph(0, "With no GPU there is nothing to judge the quirks by.");
+    output_paragraph(0, "For a sample report: gpushim doctor --machine b200-cuda-13.1");
 }

@@ -1,5 +1,6 @@
 /* Finding and parsing a recording. */
 #include "machine/machine.h"
+#include "machine/streams.h"
 #include "output.h"
 #include "prefix.h"
 
@@ -10,8 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* A device takes about 4 KiB. The limit stops an endless or mistaken input. */
-enum { LARGEST_MIB = 16, LARGEST_BYTES = LARGEST_MIB << 20 };
+/* A machine takes under 100 KiB. The limit stops an endless or mistaken input. */
+enum { LARGEST_MIB = 128, LARGEST_BYTES = LARGEST_MIB << 20 };
 
 static const char extension[] = ".json";
 
@@ -69,62 +70,114 @@ static size_t line_of(const char *text, const char *position) {
     return line;
 }
 
-/* cJSON itself skips a UTF-8 byte-order mark, and takes CR as white space. */
-static cJSON *parse(const char *text, size_t size, const char *source) {
-    if (strspn(text, " \t\r\n") == size) {
-        output_error("%s is empty; make a recording with `gpushim doctor --json`", source);
-        return NULL;
+static const char spaces[] = " \t\r\n", byte_order_mark[] = "\xef\xbb\xbf";
+
+/* Files that were saved on Windows and then joined have a byte-order mark each. */
+static const char *skip_padding(const char *text) {
+    text += strspn(text, spaces);
+    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
+        text += strlen(byte_order_mark);
+    return text + strspn(text, spaces);
+}
+
+/* Reads the recordings that follow one another in `text`. `name` stands in for their host names. */
+static bool parse_documents(const char *text, const char *source, const char *name, cJSON *nodes) {
+    const char *cursor = skip_padding(text), *limit = text + strlen(text);
+    for (int number = 1; *cursor; number++) {
+        const char *end = cursor;
+        cJSON *machine = cJSON_ParseWithLengthOpts(cursor, (size_t)(limit - cursor) + 1, &end, 0);
+        if (!machine) {
+            output_error("%s is not valid JSON at line %zu; a recording is the whole output of "
+                         "`gpushim doctor --json`, and tasks that print at once need labels "
+                         "(srun -l, mpirun --tag-output)",
+                         source, line_of(text, end));
+            return false;
+        }
+        cursor = skip_padding(end);
+        bool alone = number == 1 && *cursor != '{';
+        char *place = alone ? text_format("%s", source) : text_format("%s #%d", source, number);
+        char *label = alone ? text_format("%s", name) : text_format("%s #%d", name, number);
+        cJSON *node = json_append_object(nodes);
+        cJSON_AddStringToObject(node, "name", label);
+        json_set(node, "machine", machine);
+        bool valid = machine_validate(machine, place);
+        free(place);
+        free(label);
+        if (!valid)
+            return false;
     }
+    return true;
+}
+
+static bool parse(const char *text, size_t size, const char *source, const char *name,
+                  cJSON *nodes) {
     if (strlen(text) != size) {
         output_error("%s holds zero bytes, so it is binary or UTF-16; a recording is UTF-8 JSON "
                      "from `gpushim doctor --json`",
                      source);
-        return NULL;
+        return false;
     }
-    const char *end = text;
-    cJSON *machine = cJSON_ParseWithOpts(text, &end, true);
-    if (!machine)
-        output_error("%s is not valid JSON at line %zu; a recording is the whole output of "
-                     "`gpushim doctor --json`, and nothing else",
-                     source, line_of(text, end));
-    return machine;
+    const char *start = skip_padding(text);
+    if (!*start) {
+        output_error("%s is empty; make a recording with `gpushim doctor --json`", source);
+        return false;
+    }
+    cJSON *streams = streams_by_label(*start == '{' ? "" : start);
+    bool valid = streams->child || parse_documents(text, source, name, nodes);
+    for (const cJSON *stream = streams->child; valid && stream; stream = stream->next) {
+        char *place = text_format("%s (%s)", source, stream->string);
+        valid = parse_documents(stream->valuestring, place, stream->string, nodes);
+        free(place);
+    }
+    cJSON_Delete(streams);
+    return valid;
 }
 
-static cJSON *read_recording(FILE *file, const char *source) {
+static bool read_recordings(FILE *file, const char *source, const char *name, cJSON *nodes) {
     char *text = must_allocate(LARGEST_BYTES + 1);
     size_t size = fread(text, 1, LARGEST_BYTES + 1, file);
-    cJSON *machine = NULL;
+    bool valid = false;
     if (ferror(file)) {
         output_error("cannot read %s: %s", source, strerror(errno));
     } else if (size > LARGEST_BYTES) {
-        output_error("%s is over %d MiB, which no recording is; give the output of "
-                     "`gpushim doctor --json`",
+        output_error("%s is over %d MiB, the limit for one file; give the output of "
+                     "`gpushim doctor --json`, in several files if there is that much",
                      source, LARGEST_MIB);
     } else {
         text[size] = '\0';
-        machine = parse(text, size, source);
+        valid = parse(text, size, source, name, nodes);
     }
     free(text);
-    if (!machine || machine_validate(machine, source))
-        return machine;
-    cJSON_Delete(machine);
-    return NULL;
+    return valid;
 }
 
-cJSON *machine_load(const char *source) {
+bool machine_load_all(const char *source, cJSON *nodes) {
     if (strcmp(source, "-") == 0)
-        return read_recording(stdin, "standard input");
+        return read_recordings(stdin, "standard input", "standard input", nodes);
     char *path = find_recording(source);
     if (!path)
-        return NULL;
-    cJSON *machine = NULL;
+        return false;
+    bool valid = false;
     FILE *file = fopen(path, "rb");
     if (file) {
-        machine = read_recording(file, path);
+        valid = read_recordings(file, path, source, nodes);
         fclose(file);
     } else {
         output_error("cannot open %s: %s", path, strerror(errno));
     }
     free(path);
+    return valid;
+}
+
+cJSON *machine_load(const char *source) {
+    cJSON *nodes = cJSON_CreateArray(), *machine = NULL;
+    bool valid = machine_load_all(source, nodes);
+    if (valid && cJSON_GetArraySize(nodes) > 1)
+        output_error("%s holds %d recordings, but this command takes one; `gpushim doctor` "
+                     "compares several",
+                     source, cJSON_GetArraySize(nodes));
+    else if (valid)
+        machine = cJSON_DetachItemFromObjectCaseSensitive(nodes->child, "machine");
+    cJSON_Delete(nodes);
     return machine;
 }

@@ -35,7 +35,7 @@ static cJSON_bool is_either(const cJSON *item, const char *first, const char *se
 }
 
 static cJSON_bool is_origin(const cJSON *item) {
-    return is_either(item, "recorded", "made-up");
+    return is_either(item, "recorded", "made-up") || is_either(item, "described", "described");
 }
 
 static cJSON_bool is_vendor(const cJSON *item) {
@@ -43,12 +43,13 @@ static cJSON_bool is_vendor(const cJSON *item) {
 }
 
 static const struct shape a_text = {cJSON_IsString, "a string"};
+static const struct shape a_number = {cJSON_IsNumber, "a number"};
 static const struct shape a_flag = {cJSON_IsBool, "true or false"};
 static const struct shape an_object = {cJSON_IsObject, "an object"};
 static const struct shape an_array = {cJSON_IsArray, "an array"};
 static const struct shape a_count = {is_count, "a whole number from 0 up"};
 static const struct shape an_attribute = {is_attribute, "a whole number, a boolean or null"};
-static const struct shape an_origin = {is_origin, "\"recorded\" or \"made-up\""};
+static const struct shape an_origin = {is_origin, "\"recorded\", \"made-up\" or \"described\""};
 static const struct shape a_vendor = {is_vendor, "\"nvidia\" or \"amd\""};
 
 static bool refuse(const struct place *place, const char *key, const char *rule) {
@@ -95,6 +96,48 @@ static bool check_schema(const struct place *top) {
     return false;
 }
 
+static bool expect_texts(const struct place *place, const char *const *keys) {
+    for (; *keys; keys++)
+        if (!expect(place, *keys, &a_text, OPTIONAL))
+            return false;
+    return true;
+}
+
+static bool check_interruption(const struct place *driver) {
+    struct place interruption = enter(driver, "interrupted");
+    return !interruption.object || (expect(&interruption, "step", &a_text, REQUIRED) &&
+                                    expect(&interruption, "seconds", &a_number, OPTIONAL) &&
+                                    expect(&interruption, "signal", &a_text, OPTIONAL));
+}
+
+static bool check_install(const struct place *top) {
+    static const char *const texts[] = {
+        "visible_devices", "module_version", "module_kind", "libcuda_version",
+        "nvml_version",    "gpus_from",      NULL};
+    static const char *const gpu_texts[] = {"name", "architecture", "pci_id", "bound_to", NULL};
+    struct place install = enter(top, "install"), files = enter(&install, "device_files");
+    if (!expect(top, "install", &an_object, OPTIONAL) || !expect_texts(&install, texts) ||
+        !expect(&install, "container", &a_flag, OPTIONAL) ||
+        !expect(&install, "libcuda_compat", &a_flag, OPTIONAL) ||
+        !expect(&install, "nvml_code", &a_count, OPTIONAL) ||
+        !expect(&install, "gpus", &an_array, OPTIONAL) ||
+        !expect(&install, "device_files", &an_object, OPTIONAL))
+        return false;
+    const cJSON *file = NULL;
+    cJSON_ArrayForEach (file, files.object) {
+        if (!cJSON_IsString(file))
+            return refuse(&files, file->string, a_text.words);
+    }
+    struct place gpu = {.source = top->source};
+    int index = 0;
+    cJSON_ArrayForEach (gpu.object, json_get(install.object, "gpus")) {
+        snprintf(gpu.path, sizeof gpu.path, "install.gpus[%d].", index++);
+        if (!expect_texts(&gpu, gpu_texts))
+            return false;
+    }
+    return true;
+}
+
 static bool check_drivers(const struct place *top) {
     struct place drivers = enter(top, "drivers");
     for (int vendor = 0; vendor < MACHINE_VENDOR_COUNT; vendor++) {
@@ -107,7 +150,9 @@ static bool check_drivers(const struct place *top) {
             !expect(&driver, "message", &a_text, OPTIONAL) ||
             !expect(&driver, "library", &a_text, OPTIONAL) ||
             !expect(&driver, "version", &a_text, OPTIONAL) ||
-            !expect(&driver, "kernel_version", &a_text, OPTIONAL))
+            !expect(&driver, "kernel_version", &a_text, OPTIONAL) ||
+            !expect(&driver, "code", &a_number, OPTIONAL) ||
+            !expect(&driver, "version_number", &a_count, OPTIONAL) || !check_interruption(&driver))
             return false;
     }
     return true;
@@ -210,7 +255,9 @@ bool machine_validate(const cJSON *machine, const char *source) {
     if (!check_schema(&top) || !expect(&top, "origin", &an_origin, REQUIRED) ||
         !expect(&top, "note", &a_text, OPTIONAL) || !expect(&top, "platform", &a_text, OPTIONAL) ||
         !expect(&top, "drivers", &an_object, REQUIRED) ||
-        !expect(&top, "devices", &an_array, REQUIRED) || !check_drivers(&top))
+        !expect(&top, "devices", &an_array, REQUIRED) ||
+        !expect(&top, "hostname", &a_text, OPTIONAL) || !check_drivers(&top) ||
+        !check_install(&top))
         return false;
     struct place device = {.source = source};
     int index = 0;

@@ -5,11 +5,9 @@
 #include "topology/picture.h"
 
 static const char help[] =
-    "Usage: gpushim topology [--machine FILE|NAME] [--svg | --json]\n\n"
+    "Usage: gpushim topology [MACHINE] [--svg | --json]\n\n"
     "Draws each GPU's GPCs, their TPCs and SMs, and each TPC's bit in the stream field and in the\n"
-    "launch hook's mask. It says why where one of these was not found.\n\n"
-    "  --machine FILE|NAME   draw a recording: a file, - for standard input, or a shipped\n"
-    "                        name such as h200-cuda-13.0\n"
+    "launch hook's mask. It says why where one of these was not found.\n\n" MACHINE_HELP
     "  --svg                 print an SVG picture\n"
     "  --json                print JSON\n\n"
     "Exit status: 0 fine, 1 no GPU or a failed calibration, 2 a bad call or an unreadable\n"
@@ -37,7 +35,9 @@ static int draw(cJSON *machine, bool svg, bool json) {
     const cJSON *devices = json_get(machine, "devices"), *item = NULL;
     if (json)
         print_json(machine);
-    if (cJSON_GetArraySize(devices) == 0) {
+    const cJSON *drivers = json_get(machine, "drivers");
+    if (cJSON_GetArraySize(devices) == 0 || json_get(json_get(drivers, "nvidia"), "interrupted") ||
+        json_get(json_get(drivers, "amd"), "interrupted")) {
         machine_find_problems(machine);
         cJSON_ArrayForEach (item, json_get(machine, "problems")) {
             output_error("%s", json_text(item, "message", ""));
@@ -55,8 +55,8 @@ static int draw(cJSON *machine, bool svg, bool json) {
 
 int command_topology(int argc, char **argv) {
     bool svg = false, json = false;
-    const char *source = NULL;
-    const struct cli_option options[] = {{.name = "--machine", .value = &source},
+    struct machine_choice choice = {0};
+    const struct cli_option options[] = {MACHINE_OPTIONS(choice),
                                          {.name = "--svg", .flag = &svg},
                                          {.name = "--json", .flag = &json},
                                          {0}};
@@ -68,7 +68,7 @@ int command_topology(int argc, char **argv) {
         output_error("--svg and --json both go to standard output; keep one");
         return STATUS_BAD_CALL;
     }
-    cJSON *machine = source ? machine_load(source) : machine_gather();
+    cJSON *machine = machine_select(&choice);
     if (!machine)
         return STATUS_BAD_CALL;
     status = draw(machine, svg, json);

@@ -2,7 +2,20 @@
 #ifndef SHIM_DRIVER_NVML_H
 #define SHIM_DRIVER_NVML_H
 
+#include <stdbool.h>
+
 /* From NVML, or from /proc where NVML is missing or broken; "" if neither tells. It is static. */
 const char *shim_kernel_driver_version(void);
+
+struct shim_nvml_state {
+    const char *path; /* static */
+    char build[80];   /* the library's own, or "" */
+    int code;         /* what starting it gave */
+};
+
+/* Starts NVML to see whether it works; false if there is none. With `visit` it also wakes the GPUs,
+ * and gives each one's name ("" if unknown) and capability (90 for 9.0; 0 if unknown). */
+bool shim_nvml_inspect(struct shim_nvml_state *state,
+                       void (*visit)(void *context, const char *name, int sm), void *context);
 
 #endif

@@ -3,6 +3,16 @@
 import pytest
 
 
+@pytest.fixture
+def gpushim(gpushim, tmp_path):
+    """Hides this machine's own /proc, /sys and /dev from the diagnosis."""
+
+    def run(*words, env=None, **options):
+        return gpushim(*words, env={"GPUSHIM_ROOT": str(tmp_path)} | (env or {}), **options)
+
+    return run
+
+
 def problem_ids(report):
     return [problem["id"] for problem in report["problems"]]
 
@@ -25,7 +35,9 @@ def test_a_recording_of_a_machine_reads_back_the_same(doctor, shipped):
 
 def test_the_keys_of_the_report(doctor):
     report = doctor(live="b200-cuda-13.1")
-    assert " ".join(report) == "schema gpushim origin platform drivers devices quirks problems"
+    assert (
+        " ".join(report) == "schema gpushim origin platform drivers install devices quirks problems"
+    )
     assert (report["schema"], report["origin"]) == (1, "recorded")
     driver = report["drivers"]["nvidia"]
     assert " ".join(driver) == "status library version version_number kernel_version"
@@ -51,9 +63,9 @@ def test_a_driver_from_before_memory_pools_is_no_problem(doctor):
 @pytest.mark.parametrize(
     ("fail", "status", "code", "advice"),
     [
-        ("*=34", "stub-driver", 34, "stub"),
+        ("cuInit=34", "stub-driver", 34, "stub"),
         ("cuInit=100", "no-device", 100, "nvidia-smi"),
-        ("cuInit=803", "driver-error", 803, "kernel driver"),
+        ("cuInit=803", "module-library-mismatch", 803, "kernel driver"),
         ("cuInit=999", "driver-error", 999, "cuInit"),
         ("cuDeviceGetCount=999", "driver-error", 999, "cuDeviceGetCount"),
     ],
@@ -62,7 +74,7 @@ def test_a_failing_driver_is_a_problem_with_its_cause(gpushim, doctor, fail, sta
     report = doctor(fail=fail)
     assert report["devices"] == []
     assert report["drivers"]["nvidia"]["code"] == code
-    assert (problem_ids(report)[0], problem_ids(report)[-1]) == (status, "no-gpu")
+    assert problem_ids(report) == [status]
     assert advice in report["problems"][0]["message"]
     assert doctor(replay=report) == report
     text = gpushim("doctor", fail=fail)
@@ -81,7 +93,9 @@ def test_a_driver_that_cannot_be_loaded_leaves_no_gpu(doctor, tmp_path):
 def test_beside_an_amd_gpu_only_a_cuda_driver_that_fails_is_a_problem(doctor, tmp_path):
     (tmp_path / "libcuda.so.1").write_text("not a library")
     assert problem_ids(doctor(live="mi210-hip-5.2", cuda=tmp_path)) == []
-    assert problem_ids(doctor(live="mi210-hip-5.2", fail="cuInit=803")) == ["driver-error"]
+    assert problem_ids(doctor(live="mi210-hip-5.2", fail="cuInit=803")) == [
+        "module-library-mismatch"
+    ]
 
 
 def test_a_failed_query_is_null_and_a_problem(gpushim, doctor):

@@ -41,10 +41,12 @@ def test_the_text_explains_exactly_the_quirks_that_apply(gpushim, doctor, machin
     for entry in report["quirks"]:
         if entry["verdict"] == "unaffected":
             assert f"{entry['id']}:" not in text
-        else:
-            assert f"{entry['id']}: {entry['verdict']}" in text
+        elif (entry["verdict"], entry["kind"]) == ("affected", "bug"):
+            assert f"{entry['id']}: affected" in text
             assert entry["reason"] in text
             assert entry["handling"] in text
+        elif not entry["reason"].endswith("is not known"):
+            assert f"{entry['id']}: {entry['summary']}" in text
     unaffected = sum(entry["verdict"] == "unaffected" for entry in report["quirks"])
     assert f"{unaffected} of the {len(report['quirks'])} known quirks" in text
 
@@ -53,6 +55,23 @@ def test_bugs_come_before_features(gpushim):
     env = {"GPUSHIM_QUIRKS": "nanosleep-needs-sm70=on"}
     text = gpushim("doctor", "--machine", "b200-cuda-13.1", env=env).stdout
     assert text.index(TMA) < text.index("nanosleep-needs-sm70")
+
+
+def test_quirks_that_wait_for_a_library_version_take_one_line(gpushim, doctor):
+    words = ("--machine", "h200-cuda-13.0")
+    facts = [f"--fact={name}=1.0" for name in ("toolkit", "nccl", "cublas", "cudnn")]
+    before, after = doctor(*words), doctor(*words, *facts)
+    assert after["devices"][0]["facts"]["nccl"] == "1.0"
+    text = " ".join(gpushim("doctor", *words).stdout.split())
+    hidden = [
+        entry["id"]
+        for entry in before["quirks"]
+        if entry["verdict"] == "unknown" and f"{entry['id']}:" not in text
+    ]
+    assert f"To judge {len(hidden)} more" in text
+    assert "--fact nccl=VERSION" in text
+    assert not any(quirk(after, name)["reason"].endswith("is not known") for name in hidden)
+    assert "--fact" not in gpushim("doctor", *words, *facts).stdout
 
 
 def test_stale_verdicts_are_judged_afresh(doctor, recording):
@@ -118,7 +137,7 @@ def test_control_characters_never_reach_the_terminal(gpushim, recording, tmp_pat
         ("h1000", "a100-cuda-11.1, b200-cuda-13.1"),
         ("./absent.json", "No such file"),
         ("./", "Is a directory"),
-        ("/dev/zero", "over 16 MiB"),
+        ("/dev/zero", "over 128 MiB"),
     ],
 )
 def test_an_unreadable_source_is_explained(gpushim, source, message):
@@ -132,7 +151,7 @@ def test_an_unreadable_source_is_explained(gpushim, source, message):
     [
         (b"", "is empty"),
         (b'{\n"schema": 1,\n"dev', "not valid JSON at line 3"),
-        (b'{"schema": 1} trailing', "not valid JSON"),
+        (b'{"schema":1,"origin":"recorded","drivers":{},"devices":[]} trailing', "not valid JSON"),
         pytest.param(b"[" * 5000, "not valid JSON", id="deep"),
         ('{"schema": 1}'.encode("utf-16"), "UTF-16"),
         (b"[1]", "schema is missing"),
@@ -151,6 +170,8 @@ def test_a_file_that_is_no_recording_is_explained(gpushim, tmp_path, content, me
     ("path", "value", "message"),
     [
         (["origin"], "dreamt", 'origin is "dreamt"'),
+        (["install"], {"gpus": [{"name": 4}]}, "install.gpus[0].name is 4"),
+        (["install"], {"device_files": {"a": 1}}, "install.device_files.a is 1"),
         (["devices"], {}, "devices is {}, but must be an array"),
         (["drivers", "nvidia", "status"], 0, "drivers.nvidia.status is 0"),
         (["devices", 0], 3, "devices[0].vendor is missing"),

@@ -6,8 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { LARGEST_RECORDING = 1 << 20, MOST_FUNCTIONS = 128 };
+enum { LARGEST_RECORDING = 1 << 20, MOST_FUNCTIONS = 128, HANG = -1000, CRASH = -1001 };
 
 static cJSON *recording;
 
@@ -39,7 +40,12 @@ static bool look_up(const char *variable, const char *key, long *value) {
     for (const char *item = getenv(variable); item; item = strchr(item, ',')) {
         item += *item == ',';
         if (strncmp(item, key, length) == 0 && item[length] == '=') {
-            *value = strtol(item + length + 1, NULL, 0);
+            const char *text = item + length + 1;
+            *value = strtol(text, NULL, 0);
+            if (strncmp(text, "hang", strlen("hang")) == 0)
+                *value = HANG;
+            if (strncmp(text, "crash", strlen("crash")) == 0)
+                *value = CRASH;
             return true;
         }
     }
@@ -156,5 +162,10 @@ int replay_call(const char *function, int detail) {
     long code = 0;
     for (int i = 0; i < 5; i++)
         look_up("FAKE_FAIL", keys[i], &code);
+    if (code == CRASH)
+        abort();
+    if (code == HANG)
+        for (;;)
+            pause();
     return (int)code;
 }

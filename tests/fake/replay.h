@@ -3,7 +3,8 @@
  *   FAKE_MACHINE  the recording to replay
  *   FAKE_DRIVER   changes to it, such as "version=12020,offset=0x4e4,attribute16=20"
  *   FAKE_FAIL     errors to inject: "cuInit=803", "cuDeviceGetAttribute@97=1" for one attribute,
- *                 "cuStreamCreate#2=2" for the second call, "*=34" for every function
+ *                 "cuStreamCreate#2=2" for the second call, "*=34" for every function;
+ *                 "cuInit=hang" never returns, and "cuInit=crash" aborts
  */
 #ifndef FAKE_REPLAY_H
 #define FAKE_REPLAY_H

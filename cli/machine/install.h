@@ -1,0 +1,25 @@
+/* Learning how NVIDIA's driver is installed: the recording's `install`. Files are looked for under
+ * GPUSHIM_ROOT where that is set. What cannot be learned is left out. */
+#ifndef CLI_MACHINE_INSTALL_H
+#define CLI_MACHINE_INSTALL_H
+
+#include "json.h"
+
+#include <stdbool.h>
+
+/* The container, CUDA_VISIBLE_DEVICES, the kernel module, and the GPUs that the kernel lists. */
+void install_add_system(cJSON *install);
+
+/* The build of the libcuda at `path`, which reports CUDA version `api` (0 if it did not). */
+void install_add_libcuda(cJSON *install, const char *path, int api);
+
+/* NVML's version and state. With `list_gpus`, its GPUs replace those that the kernel lists. */
+void install_add_nvml(cJSON *install, bool list_gpus);
+
+/* Call it after cuInit, which makes missing files where it may. */
+void install_add_device_files(cJSON *install);
+
+/* A copy of `text`, which the caller frees, with each GPU's UUID cut to "GPU-..." or "MIG-...". */
+char *install_without_uuids(const char *text);
+
+#endif
