@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import re
 import sys
@@ -11,6 +12,13 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "tests/scan"))
 
 import samples  # noqa: E402
+
+
+def recording(path):
+    """Without the verdicts, which are most of its bytes and are made afresh."""
+    machine = json.loads(path.read_text())
+    machine.pop("quirks", None)
+    return json.dumps(machine, separators=(",", ":"))
 
 
 def seeds():
@@ -35,12 +43,13 @@ def seeds():
     return {
         "binary": binaries,
         "archive": archives,
+        "check": binaries,
         "set": ["0,4-7", "511", "1-3,2"],
         "version": ["535", "580.65.06", "1.2.3.4"],
         "calibration": [re.sub(r"(?m)^key .*", "key key", calibration)],
         "overrides": [f"{quirk}=on, {quirk}=OFF"],
         "fact": ["12.2", "sm_90", "gfx90a:xnack+", "nvidia", "535.104.05"],
-        "recording": [path.read_bytes() for path in sorted(ROOT.glob("data/machines/*.json"))],
+        "recording": [recording(path) for path in sorted(ROOT.glob("data/machines/*.json"))],
         "memory_size": ["4G", "1.5GiB", "512m", "25%"],
         "names": ["NVIDIA H100 80GB HBM3\nR535", "rtx4090\n12.2", "sm_90\n12020", "MI300X\n6.3"],
     }

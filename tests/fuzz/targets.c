@@ -80,6 +80,18 @@ static void fuzz_binary(const char *input, size_t size) {
     free(exact);
 }
 
+/* From a file, and on through the rules and the report. */
+static void fuzz_check(const char *input, size_t size) {
+    /* A thin archive would lead to files other than the input. */
+    if (strncmp(input, "!<thin>", strlen("!<thin>")) == 0)
+        return;
+    char *path = as_file(input, size);
+    command_check(2, (char *[]){"check", path, NULL});
+    command_check(4, (char *[]){"check", "--gpu=sm_90", "--driver=535", path, NULL});
+    command_check(4, (char *[]){"check", "--gpu=gfx90a", "--json", path, NULL});
+    free(path);
+}
+
 static void fuzz_set(const char *input, size_t size) {
     (void)size;
     struct shim_set set, again;
@@ -162,9 +174,11 @@ static const struct {
     const char *name;
     target_function *function;
 } targets[] = {
-    {"binary", fuzz_binary},   {"archive", fuzz_binary},          {"set", fuzz_set},
-    {"version", fuzz_version}, {"calibration", fuzz_calibration}, {"overrides", fuzz_overrides},
-    {"fact", fuzz_fact},       {"recording", fuzz_recording},     {"memory_size", fuzz_memory_size},
+    {"binary", fuzz_binary},       {"archive", fuzz_binary},
+    {"check", fuzz_check},         {"set", fuzz_set},
+    {"version", fuzz_version},     {"calibration", fuzz_calibration},
+    {"overrides", fuzz_overrides}, {"fact", fuzz_fact},
+    {"recording", fuzz_recording}, {"memory_size", fuzz_memory_size},
     {"names", fuzz_names},
 };
 
