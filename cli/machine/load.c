@@ -72,12 +72,15 @@ static size_t line_of(const char *text, const char *position) {
 
 static const char spaces[] = " \t\r\n", byte_order_mark[] = "\xef\xbb\xbf";
 
-/* Files that were saved on Windows and then joined have a byte-order mark each. */
+/* Files that were saved on Windows and then joined have a byte-order mark each, and one that was
+ * copied from a bug report may keep its Markdown fence. */
 static const char *skip_padding(const char *text) {
     text += strspn(text, spaces);
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         text += strlen(byte_order_mark);
-    return text + strspn(text, spaces);
+    for (text += strspn(text, spaces); strncmp(text, "```", 3) == 0; text += strspn(text, spaces))
+        text += strcspn(text, "\n");
+    return text;
 }
 
 /* Reads the recordings that follow one another in `text`. `name` stands in for their host names. */

@@ -109,6 +109,11 @@ def test_a_file_saved_on_windows_opens(doctor, recording, tmp_path):
     assert doctor("--machine", path.name) == machine
 
 
+def test_a_recording_copied_from_a_bug_report_opens(doctor, recording):
+    machine = recording("orin-cuda-12.6")
+    assert doctor("-", input=f"```json\n{json.dumps(machine)}\n```\n") == doctor(replay=machine)
+
+
 def test_a_moved_install_finds_its_recordings(gpushim, build, tmp_path):
     prefix = tmp_path / "moved"
     (prefix / "bin").mkdir(parents=True)
