@@ -86,7 +86,7 @@ static void fuzz_check(const char *input, size_t size) {
     if (strncmp(input, "!<thin>", strlen("!<thin>")) == 0)
         return;
     char *path = as_file(input, size);
-    command_check(2, (char *[]){"check", path, NULL});
+    command_check(3, (char *[]){"check", "--list", path, NULL});
     command_check(4, (char *[]){"check", "--gpu=sm_90", "--driver=535", path, NULL});
     command_check(4, (char *[]){"check", "--gpu=gfx90a", "--json", path, NULL});
     free(path);
