@@ -1,0 +1,112 @@
+/* The rules of what one copy moves: a tiled box, or an im2col column and its corners. */
+#include "tma/rules.h"
+
+enum { MAX_BOX = 256, MAX_PIXELS = 1024, MAX_ELEMENT_STRIDE = 8, PADDED_ROW = 128 };
+
+static unsigned shared_bits(const struct shim_findings *findings) {
+    return findings->padded ? 8 : findings->bits;
+}
+
+static void check_count(struct shim_findings *findings, const char *name, int index, uint32_t value,
+                        unsigned most, const char *remedy) {
+    if (value >= 1 && value <= most)
+        return;
+    if (!value)
+        remedy = "pass at least 1";
+    if (index < 0)
+        shim_tensor_broke(findings, "%s is %u, but TMA needs 1 to %u: %s", name, value, most,
+                          remedy);
+    else
+        shim_tensor_broke(findings, "%s[%d] is %u, but TMA needs 1 to %u: %s", name, index, value,
+                          most, remedy);
+}
+
+/* The innermost extent: box[0], or the channels of a pixel. */
+static void check_row(struct shim_findings *findings, const char *name, uint32_t count) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    unsigned bits = shared_bits(findings);
+    if (!bits)
+        return;
+    if (findings->padded && count != PADDED_ROW) {
+        shim_tensor_broke(findings, "%s is %u, but %s needs exactly 128: pass 128", name, count,
+                          findings->type_name);
+        return;
+    }
+    if (given->interleave != SHIM_INTERLEAVE_NONE)
+        return;
+    uint64_t row_bits = (uint64_t)count * bits, bytes = (row_bits + 7) / 8;
+    unsigned unit = 16 * 8 / bits, span = shim_swizzle_span(given->swizzle);
+    if (count % unit)
+        shim_tensor_broke(findings,
+                          "%s is %u (%" PRIu64 " bytes), but TMA needs a multiple of 16 bytes: use "
+                          "a multiple of %u %s elements",
+                          name, count, bytes, unit, findings->type_name);
+    if (span && bytes > span)
+        shim_tensor_broke(findings,
+                          "%s is %u (%" PRIu64 " bytes), but the swizzle spans %u bytes: use at "
+                          "most %u %s elements, or %s swizzle",
+                          name, count, bytes, span, span * 8 / bits, findings->type_name,
+                          bytes <= 128 ? "a wider" : "no");
+}
+
+static void check_tile(struct shim_findings *findings) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    for (int i = 0; i < (int)given->rank; i++)
+        check_count(findings, "box", i, given->box[i], MAX_BOX, "split the copy into several");
+    check_row(findings, "box[0]", given->box[0]);
+}
+
+static void check_corner(struct shim_findings *findings, const char *name, unsigned index,
+                         int value, int limit) {
+    if (value < -limit || value >= limit)
+        shim_tensor_broke(findings,
+                          "%s_corner[%u] is %d, but must be %d to %d at rank %u: use less padding "
+                          "or dilation",
+                          name, index, value, -limit, limit - 1, findings->arguments->rank);
+}
+
+static void check_corners(struct shim_findings *findings) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    /* The offsets share 16 bits of the descriptor. */
+    unsigned count = given->kind == GPUSHIM_TENSOR_IM2COL_WIDE ? 1 : given->rank - 2;
+    int limit = 1 << (16 / count - 1);
+    for (unsigned i = 0; i < count; i++) {
+        int lower = given->lower_corner[i], upper = given->upper_corner[i];
+        check_corner(findings, "lower", i, lower, limit);
+        check_corner(findings, "upper", i, upper, limit);
+        uint64_t extent = given->dims[i + 1];
+        int64_t taken = (int64_t)lower - upper;
+        if (!(given->unknown & GPUSHIM_TENSOR_UNKNOWN_DIMS) && extent && taken > 0 &&
+            extent <= (uint64_t)taken)
+            shim_tensor_broke(findings,
+                              "lower_corner[%u] is %d and upper_corner[%u] is %d, but they must "
+                              "leave a pixel of dims[%u] (%" PRIu64 "): pad more, or use a smaller "
+                              "filter",
+                              i, lower, i, upper, i + 1, extent);
+    }
+}
+
+static void check_column(struct shim_findings *findings) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    check_count(findings, "channels_per_pixel", -1, given->channels_per_pixel, MAX_BOX,
+                "split the copy into several");
+    check_row(findings, "channels_per_pixel", given->channels_per_pixel);
+    if (given->kind == GPUSHIM_TENSOR_IM2COL || given->wide_mode != SHIM_WIDE_MODE_W128)
+        check_count(findings, "pixels_per_column", -1, given->pixels_per_column, MAX_PIXELS,
+                    "split the copy into several");
+    if (given->rank >= 3)
+        check_corners(findings);
+}
+
+void shim_tensor_check_box(struct shim_findings *findings) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    for (int i = 0; i < (int)given->rank; i++)
+        check_count(findings, "element_strides", i, given->element_strides[i], MAX_ELEMENT_STRIDE,
+                    "put the step into the byte stride");
+    if (given->unknown & GPUSHIM_TENSOR_UNKNOWN_BOX)
+        return;
+    if (given->kind == GPUSHIM_TENSOR_TILED)
+        check_tile(findings);
+    else
+        check_column(findings);
+}
