@@ -8,50 +8,148 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A sleep and its wake-up cost some microseconds, so it pays to spin and yield about that long. */
-enum { SPINS = 256, YIELDS = 32 };
+enum {
+    SPINS_PER_CLOCK_READ = 16,
+    /* Short, since the scheduler may have put the awaited rank on this very core. */
+    SPIN_NS = 3000,
+    /* Longer than a wake-up, even in a VM. Otherwise one sleeper is so late for the next phase
+     * that the others fall asleep, and so on for ever. */
+    AWAKE_NS = 1000000,
+    /* When ranks outnumber cores, a few turns each finish a phase, and cost less than sleeping. */
+    SHARED_CORE_YIELDS = 64,
+    /* A yield this slow gave a whole time slice to a thread that has real work. */
+    SLOW_YIELD_NS = 1000000,
+    CROWDED_AGAIN_NS = 10000000,
+    CROWDED_GROWTH = 8,
+    LONGEST_CROWDED_NS = 500000000,
+};
 
-void shim_barrier_arrive(struct shim_barrier *barrier, int ranks, int rank) {
+static void futex(const struct shim_barrier_view *view, int operation, uint32_t value,
+                  const struct timespec *pause) {
+    syscall(SYS_futex, &view->state->opened,
+            operation | (view->between_processes ? 0 : FUTEX_PRIVATE_FLAG), value, pause, NULL, 0);
+}
+
+/* Launchers pin each rank to a core, so only the union of their masks says whether they fit. */
+static void add_own_cores(struct shim_barrier *barrier) {
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0)
+        return;
+    for (int word = 0; word < SHIM_CORE_WORDS; word++) {
+        uint64_t bits = 0;
+        for (int bit = 0; bit < 64; bit++)
+            bits |= (uint64_t)(CPU_ISSET(word * 64 + bit, &own) != 0) << bit;
+        if (bits)
+            barrier->core_count +=
+                __builtin_popcountll(bits & ~atomic_fetch_or(&barrier->cores[word], bits));
+    }
+}
+
+/* Doing this twice is harmless: the next phase cannot open before the caller arrives in it. */
+static void open_phase(const struct shim_barrier_view *view, uint64_t phase) {
+    atomic_store(&view->state->opened, (uint32_t)phase);
+    if (atomic_load(&view->state->sleepers))
+        futex(view, FUTEX_WAKE, INT_MAX, NULL);
+}
+
+void shim_barrier_arrive(const struct shim_barrier_view *view, int rank) {
+    struct shim_barrier *barrier = view->state;
     struct shim_barrier_rank *own = &barrier->ranks[rank];
     uint64_t phase = own->departures + 1;
-    atomic_store_explicit(&own->arrivals, phase, memory_order_relaxed);
-    if (atomic_fetch_add(&barrier->arrivals, 1) + 1 != phase * (uint64_t)ranks)
-        return;
-    atomic_store(&barrier->opened, (uint32_t)phase);
-    if (atomic_load(&barrier->sleepers))
-        syscall(SYS_futex, &barrier->opened, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    if (phase == 1)
+        add_own_cores(barrier);
+    /* This store is the arrival. The count only spares the waiters from reading every rank. */
+    atomic_store_explicit(&own->arrivals, phase, memory_order_release);
+    if (atomic_fetch_add(&barrier->arrivals, 1) + 1 == phase * (uint64_t)view->ranks)
+        open_phase(view, phase);
 }
 
 /* The next phase cannot open without the waiter, so any change means that its own has. */
-static bool is_open(struct shim_barrier *barrier, uint32_t closed) {
-    return atomic_load(&barrier->opened) != closed;
+static bool depart(struct shim_barrier *barrier, int rank) {
+    struct shim_barrier_rank *own = &barrier->ranks[rank];
+    if (atomic_load(&barrier->opened) == (uint32_t)own->departures)
+        return false;
+    own->departures++;
+    return true;
 }
 
-static bool sleep_until_open(struct shim_barrier *barrier, uint32_t closed, int64_t timeout_ns) {
-    int64_t start = shim_now_ns();
-    for (int yields = 0; !is_open(barrier, closed); yields++) {
-        int64_t left = timeout_ns - (shim_now_ns() - start);
+static bool spin(struct shim_barrier *barrier, int rank) {
+    for (int64_t end = 0;;) {
+        for (int spins = 0; spins < SPINS_PER_CLOCK_READ; spins++) {
+            shim_cpu_relax();
+            if (depart(barrier, rank))
+                return true;
+        }
+        int64_t now = shim_now_ns();
+        if (!end)
+            end = now + SPIN_NS;
+        if (now >= end)
+            return false;
+    }
+}
+
+/* The upper bound is for ranks whose clocks differ, as they do across time namespaces. */
+static bool is_crowded(struct shim_barrier *barrier, int64_t now) {
+    int64_t left = barrier->crowded_until_ns - now;
+    return left > 0 && left <= LONGEST_CROWDED_NS;
+}
+
+/* Beside a busy thread, a sleeper gets its core back at once and a yielder only after a time
+ * slice. So all ranks stop yielding: briefly the first time, and for longer while it recurs. */
+static void note_crowding(struct shim_barrier *barrier, int64_t yielded_at, int64_t now) {
+    int64_t since_last = yielded_at - barrier->crowded_until_ns;
+    if (since_last < 0 && since_last >= -LONGEST_CROWDED_NS)
+        return; /* another rank has reported the same stall */
+    int64_t length =
+        since_last < CROWDED_AGAIN_NS ? barrier->crowded_for_ns * CROWDED_GROWTH : SLOW_YIELD_NS;
+    if (length <= 0 || length > LONGEST_CROWDED_NS)
+        length = LONGEST_CROWDED_NS;
+    barrier->crowded_for_ns = length;
+    barrier->crowded_until_ns = now + length;
+}
+
+bool shim_barrier_wait(const struct shim_barrier_view *view, int rank, int64_t timeout_ns) {
+    struct shim_barrier *barrier = view->state;
+    bool core_each = barrier->core_count >= view->ranks;
+    if (depart(barrier, rank) || (core_each && spin(barrier, rank)))
+        return true;
+    int64_t start = shim_now_ns(), now = start;
+    for (int yields = 0; core_each || yields < SHARED_CORE_YIELDS; yields++) {
+        if (now - start >= AWAKE_NS || is_crowded(barrier, now))
+            break;
+        int64_t yielded_at = now;
+        sched_yield();
+        now = shim_now_ns();
+        if (now - yielded_at >= SLOW_YIELD_NS)
+            note_crowding(barrier, yielded_at, now);
+        if (depart(barrier, rank) || (core_each && spin(barrier, rank)))
+            return true;
+    }
+    return shim_barrier_sleep(view, rank, timeout_ns - (now - start));
+}
+
+bool shim_barrier_sleep(const struct shim_barrier_view *view, int rank, int64_t timeout_ns) {
+    struct shim_barrier *barrier = view->state;
+    for (int64_t start = 0; !depart(barrier, rank);) {
+        int64_t now = shim_now_ns();
+        if (!start)
+            start = now;
+        int64_t left = timeout_ns - (now - start);
         if (left <= 0)
             return false;
-        if (yields < YIELDS) {
-            sched_yield();
-            continue;
-        }
         struct timespec pause = shim_timespec(left);
         atomic_fetch_add(&barrier->sleepers, 1);
-        syscall(SYS_futex, &barrier->opened, FUTEX_WAIT, closed, &pause, NULL, 0);
+        futex(view, FUTEX_WAIT, (uint32_t)barrier->ranks[rank].departures, &pause);
         atomic_fetch_sub(&barrier->sleepers, 1);
     }
     return true;
 }
 
-bool shim_barrier_wait(struct shim_barrier *barrier, int rank, bool spin, int64_t timeout_ns) {
-    struct shim_barrier_rank *own = &barrier->ranks[rank];
-    uint32_t closed = (uint32_t)own->departures;
-    for (int spins = spin ? SPINS : 0; spins && !is_open(barrier, closed); spins--)
-        shim_cpu_relax();
-    if (!is_open(barrier, closed) && !sleep_until_open(barrier, closed, timeout_ns))
-        return false;
-    own->departures++;
-    return true;
+bool shim_barrier_rescue(const struct shim_barrier_view *view, int rank) {
+    uint64_t phase = view->state->ranks[rank].departures + 1;
+    for (int peer = 0; peer < view->ranks; peer++)
+        if (view->state->ranks[peer].arrivals < phase)
+            return false;
+    open_phase(view, phase);
+    return depart(view->state, rank);
 }

@@ -1,27 +1,33 @@
-/* The gate's options, checks and messages. */
+/* The gate's options, checks and messages, for all three kinds. */
 #include <gpushim/gate.h>
 
 #include "base/clock.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "device/device.h"
-#include "gate/barrier.h"
+#include "gate/external.h"
+#include "gate/missing.h"
 
 #include <inttypes.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { NAME_SIZE = 64, MOST_RANKS = 65536, DEFAULT_TIMEOUT_MS = 30000, MOST_RANKS_NAMED = 16 };
+enum { NAME_SIZE = 64, MOST_RANKS = 65536, DEFAULT_TIMEOUT_MS = 30000, EVERY_RANK = -1 };
+
+/* How often a waiter at a named gate looks for dead ranks. */
+#define WATCH_NS (100 * SHIM_NS_PER_MS)
 
 struct gpushim_gate {
-    struct shim_barrier *barrier;
-    int ranks;
-    bool on, spin;
+    struct shim_barrier_view view;  /* its state is NULL over the caller's barrier */
+    struct shim_named *named;       /* or NULL */
+    struct shim_external *external; /* or NULL */
+    int rank;                       /* the one that this handle serves, or EVERY_RANK */
+    bool on;
     int64_t timeout_ns;
     char name[NAME_SIZE];
+    uint64_t external_phase;
+    bool external_arrived;
 };
 
 static gpushim_status check_options(const gpushim_gate_options *options) {
@@ -63,15 +69,16 @@ static int64_t timeout_in_ns(int64_t timeout_ms) {
     return (timeout_ms ? timeout_ms : DEFAULT_TIMEOUT_MS) * SHIM_NS_PER_MS;
 }
 
-static bool has_a_core_each(int ranks) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) >= ranks;
+static gpushim_status check_rank(const gpushim_gate *gate, int rank) {
+    if (rank >= 0 && rank < gate->view.ranks)
+        return GPUSHIM_OK;
+    return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
+                     "gate \"%s\" has no rank %d; choose from 0 to %d", gate->name, rank,
+                     gate->view.ranks - 1);
 }
 
-gpushim_status gpushim_gate_create(const gpushim_gate_options *options, gpushim_gate **gate) {
-    if (!gate)
-        return shim_fail_null("gate");
-    *gate = NULL;
+/* Makes a gate that has no barrier yet. */
+static gpushim_status begin(const gpushim_gate_options *options, int rank, gpushim_gate **made) {
     gpushim_gate_options given;
     bool on = true;
     gpushim_status status = shim_options_read("gpushim_gate_options", options,
@@ -83,28 +90,84 @@ gpushim_status gpushim_gate_create(const gpushim_gate_options *options, gpushim_
         status = decide(given.mode, &on);
     if (status)
         return status;
-    size_t size = shim_barrier_size(given.ranks);
-    gpushim_gate *made = malloc(sizeof *made);
-    struct shim_barrier *barrier = aligned_alloc(SHIM_CACHE_LINE, size);
-    if (!made || !barrier) {
-        free(made);
-        free(barrier);
+    gpushim_gate *gate = *made = malloc(sizeof *gate);
+    if (!gate)
         return shim_fail_memory();
-    }
-    memset(barrier, 0, size);
-    *made = (gpushim_gate){.barrier = barrier,
-                           .ranks = given.ranks,
+    *gate = (gpushim_gate){.view.ranks = given.ranks,
+                           .rank = rank,
                            .on = on,
-                           .spin = has_a_core_each(given.ranks),
                            .timeout_ns = timeout_in_ns(given.timeout_ms)};
-    snprintf(made->name, sizeof made->name, "%s", given.name ? given.name : "unnamed");
-    *gate = made;
+    snprintf(gate->name, sizeof gate->name, "%s", given.name ? given.name : "unnamed");
     return GPUSHIM_OK;
 }
 
+static gpushim_status finish(gpushim_status status, gpushim_gate *made, gpushim_gate **gate) {
+    if (status)
+        free(made);
+    *gate = status ? NULL : made;
+    return status;
+}
+
+gpushim_status gpushim_gate_create(const gpushim_gate_options *options, gpushim_gate **gate) {
+    if (!gate)
+        return shim_fail_null("gate");
+    gpushim_gate *made = NULL;
+    gpushim_status status = begin(options, EVERY_RANK, &made);
+    if (status)
+        return finish(status, made, gate);
+    size_t size = shim_barrier_size(made->view.ranks);
+    made->view.state = aligned_alloc(SHIM_CACHE_LINE, size);
+    if (!made->view.state)
+        return finish(shim_fail_memory(), made, gate);
+    memset(made->view.state, 0, size);
+    return finish(GPUSHIM_OK, made, gate);
+}
+
+gpushim_status gpushim_gate_open(const gpushim_gate_options *options, int rank,
+                                 gpushim_gate **gate) {
+    if (!gate)
+        return shim_fail_null("gate");
+    gpushim_gate *made = NULL;
+    gpushim_status status = begin(options, rank, &made);
+    if (!status)
+        status = check_rank(made, rank);
+    if (status)
+        return finish(status, made, gate);
+    struct shim_named_request request = {.name = options->name,
+                                         .ranks = made->view.ranks,
+                                         .rank = rank,
+                                         .on = made->on,
+                                         .timeout_ns = made->timeout_ns};
+    status = shim_named_join(&request, &made->named);
+    if (!status) {
+        made->view.state = shim_named_barrier(made->named);
+        made->view.between_processes = true;
+    }
+    return finish(status, made, gate);
+}
+
+gpushim_status gpushim_gate_create_over(const gpushim_gate_options *options, int rank,
+                                        const gpushim_barrier *barrier, gpushim_gate **gate) {
+    if (!gate)
+        return shim_fail_null("gate");
+    gpushim_gate *made = NULL;
+    gpushim_status status = begin(options, rank, &made);
+    if (!status)
+        status = check_rank(made, rank);
+    if (!status)
+        status = shim_external_create(barrier, &made->external);
+    return finish(status, made, gate);
+}
+
 void gpushim_gate_destroy(gpushim_gate *gate) {
-    if (gate)
-        free(gate->barrier);
+    if (!gate)
+        return;
+    if (gate->external)
+        shim_external_destroy(gate->external);
+    else if (gate->named)
+        shim_named_leave(gate->named, gate->rank);
+    else
+        free(gate->view.state);
     free(gate);
 }
 
@@ -112,57 +175,118 @@ int gpushim_gate_is_on(const gpushim_gate *gate) {
     return gate && gate->on;
 }
 
+static uint64_t phase_of(const gpushim_gate *gate, int rank) {
+    return gate->external ? gate->external_phase : gate->view.state->ranks[rank].departures;
+}
+
+static bool has_arrived(const gpushim_gate *gate, int rank) {
+    if (gate->external)
+        return gate->external_arrived;
+    const struct shim_barrier_rank *own = &gate->view.state->ranks[rank];
+    return atomic_load_explicit(&own->arrivals, memory_order_relaxed) != own->departures;
+}
+
 static gpushim_status check_turn(const gpushim_gate *gate, int rank, bool must_have_arrived) {
     if (!gate)
         return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT, "the gate is NULL; create it first");
-    if (rank < 0 || rank >= gate->ranks)
+    gpushim_status status = check_rank(gate, rank);
+    if (status)
+        return status;
+    if (gate->rank != EVERY_RANK && rank != gate->rank)
+        return shim_fail(
+            GPUSHIM_ERROR_INVALID_ARGUMENT,
+            "this handle of gate \"%s\" serves rank %d, not %d; each rank needs its own",
+            gate->name, gate->rank, rank);
+    if (gate->named && shim_named_is_inherited(gate->named))
         return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
-                         "gate \"%s\" has no rank %d; choose from 0 to %d", gate->name, rank,
-                         gate->ranks - 1);
-    const struct shim_barrier_rank *own = &gate->barrier->ranks[rank];
-    bool arrived = atomic_load_explicit(&own->arrivals, memory_order_relaxed) != own->departures;
+                         "gate \"%s\" was opened before this process was forked; open it here, "
+                         "with a rank of its own",
+                         gate->name);
+    bool arrived = has_arrived(gate, rank);
     if (!gate->on || arrived == must_have_arrived)
         return GPUSHIM_OK;
     return shim_fail(GPUSHIM_ERROR_INVALID_ARGUMENT,
                      "rank %d of gate \"%s\" %s in phase %" PRIu64 "; call %s first", rank,
                      gate->name, arrived ? "has already arrived" : "has not arrived",
-                     own->departures, arrived ? "gpushim_gate_wait" : "gpushim_gate_arrive");
+                     phase_of(gate, rank), arrived ? "gpushim_gate_wait" : "gpushim_gate_arrive");
 }
 
-static gpushim_status fail_timeout(const gpushim_gate *gate, uint64_t phase) {
-    int missing[MOST_RANKS_NAMED], count = 0;
-    for (int rank = 0; rank < gate->ranks; rank++)
-        if (gate->barrier->ranks[rank].arrivals <= phase && count++ < MOST_RANKS_NAMED)
-            missing[count - 1] = rank;
-    char who[256] = "";
-    for (int i = 0; i < count && i < MOST_RANKS_NAMED; i++) {
-        if (i > 0)
-            shim_append(who, sizeof who, i == count - 1 ? " and " : ", ");
-        shim_append(who, sizeof who, "%d", missing[i]);
+static gpushim_status fail_phase(const gpushim_gate *gate, int rank, gpushim_status status,
+                                 const char *detail) {
+    if (status == GPUSHIM_ERROR_TIMEOUT)
+        return shim_fail(status, "gate \"%s\" timed out after %g s in phase %" PRIu64 ": %s",
+                         gate->name, (double)gate->timeout_ns / SHIM_NS_PER_S, phase_of(gate, rank),
+                         *detail ? detail : "its barrier does not say which ranks are missing");
+    return shim_fail(status, "gate \"%s\" failed in phase %" PRIu64 ": %s%s", gate->name,
+                     phase_of(gate, rank), *detail ? detail : "its barrier returned ",
+                     *detail ? "" : gpushim_status_name(status));
+}
+
+static gpushim_status fail_missing(const gpushim_gate *gate, int rank, gpushim_status status) {
+    char detail[SHIM_DETAIL_SIZE];
+    shim_missing_describe(&gate->view, gate->named, phase_of(gate, rank), detail, sizeof detail);
+    return fail_phase(gate, rank, status, detail);
+}
+
+static gpushim_status arrive_external(gpushim_gate *gate) {
+    char detail[SHIM_DETAIL_SIZE];
+    gpushim_status status = shim_external_arrive(gate->external, detail);
+    if (status)
+        return fail_phase(gate, gate->rank, status, detail);
+    gate->external_arrived = true;
+    return GPUSHIM_OK;
+}
+
+static gpushim_status wait_external(gpushim_gate *gate) {
+    char detail[SHIM_DETAIL_SIZE];
+    gpushim_status status = shim_external_wait(gate->external, gate->timeout_ns, detail);
+    if (status)
+        return fail_phase(gate, gate->rank, status, detail);
+    gate->external_arrived = false;
+    gate->external_phase++;
+    return GPUSHIM_OK;
+}
+
+/* No one wakes a sleeper when a rank dies, so it sleeps in slices and looks around in between. */
+static gpushim_status wait_named(const gpushim_gate *gate, int rank) {
+    int64_t first = gate->timeout_ns < WATCH_NS ? gate->timeout_ns : WATCH_NS;
+    if (shim_barrier_wait(&gate->view, rank, first))
+        return GPUSHIM_OK;
+    int64_t start = shim_now_ns() - first; /* read only now, to keep it off the fast path */
+    while (!shim_barrier_rescue(&gate->view, rank)) {
+        if (shim_missing_for_good(&gate->view, gate->named, phase_of(gate, rank)))
+            return fail_missing(gate, rank, GPUSHIM_ERROR_PEER_LOST);
+        int64_t left = gate->timeout_ns - (shim_now_ns() - start);
+        if (left <= 0)
+            return fail_missing(gate, rank, GPUSHIM_ERROR_TIMEOUT);
+        if (shim_barrier_sleep(&gate->view, rank, left < WATCH_NS ? left : WATCH_NS))
+            break;
     }
-    if (count > MOST_RANKS_NAMED)
-        shim_append(who, sizeof who, " and %d more", count - MOST_RANKS_NAMED);
-    shim_set_error(0, "gate \"%s\" timed out after %g s in phase %" PRIu64, gate->name,
-                   (double)gate->timeout_ns / SHIM_NS_PER_S, phase);
-    if (count == 0)
-        return shim_fail(GPUSHIM_ERROR_TIMEOUT, "%s, just as the last rank arrived; wait again",
-                         gpushim_last_error());
-    return shim_fail(GPUSHIM_ERROR_TIMEOUT, "%s: rank%s %s did not arrive", gpushim_last_error(),
-                     count > 1 ? "s" : "", who);
+    return GPUSHIM_OK;
 }
 
 gpushim_status gpushim_gate_arrive(gpushim_gate *gate, int rank) {
     gpushim_status status = check_turn(gate, rank, false);
-    if (!status && gate->on)
-        shim_barrier_arrive(gate->barrier, gate->ranks, rank);
-    return status;
+    if (status || !gate->on)
+        return status;
+    if (gate->external)
+        return arrive_external(gate);
+    shim_barrier_arrive(&gate->view, rank);
+    return GPUSHIM_OK;
 }
 
 gpushim_status gpushim_gate_wait(gpushim_gate *gate, int rank) {
     gpushim_status status = check_turn(gate, rank, true);
-    if (status || !gate->on || shim_barrier_wait(gate->barrier, rank, gate->spin, gate->timeout_ns))
+    if (status || !gate->on)
         return status;
-    return fail_timeout(gate, gate->barrier->ranks[rank].departures);
+    if (gate->external)
+        return wait_external(gate);
+    if (gate->named)
+        return wait_named(gate, rank);
+    if (shim_barrier_wait(&gate->view, rank, gate->timeout_ns) ||
+        shim_barrier_rescue(&gate->view, rank))
+        return GPUSHIM_OK;
+    return fail_missing(gate, rank, GPUSHIM_ERROR_TIMEOUT);
 }
 
 gpushim_status gpushim_gate_pass(gpushim_gate *gate, int rank) {
