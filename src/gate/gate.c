@@ -2,6 +2,7 @@
 #include <gpushim/gate.h>
 
 #include "base/clock.h"
+#include "base/error.h"
 #include "base/options.h"
 #include "device/device.h"
 #include "gate/external.h"
