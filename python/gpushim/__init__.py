@@ -3,6 +3,7 @@
 Importing this package loads neither the library nor a driver; the first call does.
 """
 
+from . import tensor_map
 from ._device import Device, GuardReport, Topology, Tpc, device, device_count
 from ._errors import (
     ConflictError,
@@ -14,6 +15,7 @@ from ._errors import (
     NoDeviceError,
     NoDriverError,
     OutOfMemoryError,
+    PeerLostError,
     PooledStreamWarning,
     StubDriverError,
     SystemCallError,
@@ -41,6 +43,7 @@ __all__ = [
     "NoDriverError",
     "OutOfMemoryError",
     "Partition",
+    "PeerLostError",
     "PooledStreamWarning",
     "Quirk",
     "Stream",
@@ -59,6 +62,7 @@ __all__ = [
     "prefix",
     "quirks",
     "reset_graph",
+    "tensor_map",
     "unbind",
     "version",
 ]

@@ -1,6 +1,7 @@
 """The C interface as ctypes sees it. Tests compare it with the headers."""
 
 from ctypes import (
+    CFUNCTYPE,
     POINTER,
     Structure,
     c_char_p,
@@ -17,6 +18,8 @@ from typing import Any
 
 NO_CLUSTERS = 1
 GATE_FOREVER = -1
+ERROR_TIMEOUT = 10
+ERROR_SYSTEM = 11
 REASON_SIZE = 512
 
 # Each name's index is its value in C.
@@ -32,6 +35,20 @@ class Sized(Structure):
 
     def __init__(self, **fields: object) -> None:
         super().__init__(size=sizeof(self), **fields)
+
+
+BarrierArrive = CFUNCTYPE(c_int, c_void_p)
+BarrierWait = CFUNCTYPE(c_int, c_void_p, c_int64, c_void_p, c_size_t)
+
+
+class Barrier(Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("context", c_void_p),
+        ("arrive", BarrierArrive),
+        ("wait", BarrierWait),
+        ("destroy", c_void_p),
+    )
 
 
 class GateOptions(Sized):
@@ -78,6 +95,47 @@ class Plan(Sized):
 
 class StreamOptions(Sized):
     _fields_ = (("size", c_size_t), ("backend", c_int), ("priority", c_int), ("flags", c_uint))
+
+
+class TensorArguments(Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("kind", c_int),
+        ("compute_capability", c_int),
+        ("unknown", c_uint),
+        ("data_type", c_int),
+        ("rank", c_uint),
+        ("address", c_uint64),
+        ("dims", c_uint64 * 5),
+        ("strides", c_uint64 * 4),
+        ("box", c_uint * 5),
+        ("element_strides", c_uint * 5),
+        ("lower_corner", c_int * 3),
+        ("upper_corner", c_int * 3),
+        ("channels_per_pixel", c_uint),
+        ("pixels_per_column", c_uint),
+        ("wide_mode", c_int),
+        ("interleave", c_int),
+        ("swizzle", c_int),
+        ("l2_promotion", c_int),
+        ("oob_fill", c_int),
+    )
+
+
+class TensorArray(Sized):
+    _fields_ = (
+        ("size", c_size_t),
+        ("data", c_void_p),
+        ("data_type", c_int),
+        ("rank", c_int),
+        ("shape", POINTER(c_int64)),
+        ("strides", POINTER(c_int64)),
+        ("tile", POINTER(c_int64)),
+        ("swizzle", c_int),
+        ("l2_promotion", c_int),
+        ("oob_fill", c_int),
+        ("compute_capability", c_int),
+    )
 
 
 class Topology(Sized):
@@ -156,7 +214,11 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "process_clear_partition": (Status, _HANDLE),
     "next_launch_set_partition": (Status, _HANDLE),
     "graph_set_partition": (Status, _HANDLE, _HANDLE, _HANDLE),
+    "tensor_array_arguments": (Status, POINTER(TensorArray), POINTER(TensorArguments)),
+    "tensor_array_encode": (Status, POINTER(TensorArray), _HANDLE, POINTER(TensorArguments)),
     "gate_create": (Status, POINTER(GateOptions), _NEW_HANDLE),
+    "gate_open": (Status, POINTER(GateOptions), c_int, _NEW_HANDLE),
+    "gate_create_over": (Status, POINTER(GateOptions), c_int, POINTER(Barrier), _NEW_HANDLE),
     "gate_destroy": (None, _HANDLE),
     "gate_is_on": (c_int, _HANDLE),
     "gate_arrive": (Status, _HANDLE, c_int),

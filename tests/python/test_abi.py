@@ -32,6 +32,7 @@ def test_structs_have_the_headers_layout():
 
 def test_constants_have_the_headers_values():
     values = {name: getattr(_abi, name) for name in ("NO_CLUSTERS", "GATE_FOREVER", "REASON_SIZE")}
+    values |= {name: getattr(_abi, name) for name in ("ERROR_TIMEOUT", "ERROR_SYSTEM")}
     for prefix, names in [
         ("", _abi.VENDORS),
         ("", _abi.PLACEMENTS),
