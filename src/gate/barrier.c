@@ -12,6 +12,8 @@ enum {
     SPINS_PER_CLOCK_READ = 16,
     /* Short, since the scheduler may have put the awaited rank on this very core. */
     SPIN_NS = 3000,
+    /* On a core that no other rank uses, a yield could only hand it to a stranger. */
+    LONE_SPIN_NS = 200000,
     /* Longer than a wake-up, even in a VM. Otherwise one sleeper is so late for the next phase
      * that the others fall asleep, and so on for ever. */
     AWAKE_NS = 1000000,
@@ -73,7 +75,7 @@ static bool depart(struct shim_barrier *barrier, int rank) {
     return true;
 }
 
-static bool spin(struct shim_barrier *barrier, int rank) {
+static bool spin(struct shim_barrier *barrier, int rank, int64_t length_ns) {
     for (int64_t end = 0;;) {
         for (int spins = 0; spins < SPINS_PER_CLOCK_READ; spins++) {
             shim_cpu_relax();
@@ -82,10 +84,20 @@ static bool spin(struct shim_barrier *barrier, int rank) {
         }
         int64_t now = shim_now_ns();
         if (!end)
-            end = now + SPIN_NS;
+            end = now + length_ns;
         if (now >= end)
             return false;
     }
+}
+
+/* Ranks that share a core all wait long, so all of them come here and leave their mark. */
+static bool has_core_to_itself(const struct shim_barrier_view *view, int rank) {
+    int core = sched_getcpu() + 1;
+    view->state->ranks[rank].core = core;
+    for (int peer = 0; peer < view->ranks; peer++)
+        if (peer != rank && view->state->ranks[peer].core == core)
+            return false;
+    return true;
 }
 
 /* The upper bound is for ranks whose clocks differ, as they do across time namespaces. */
@@ -111,7 +123,9 @@ static void note_crowding(struct shim_barrier *barrier, int64_t yielded_at, int6
 bool shim_barrier_wait(const struct shim_barrier_view *view, int rank, int64_t timeout_ns) {
     struct shim_barrier *barrier = view->state;
     bool core_each = barrier->core_count >= view->ranks;
-    if (depart(barrier, rank) || (core_each && spin(barrier, rank)))
+    if (depart(barrier, rank) || (core_each && spin(barrier, rank, SPIN_NS)))
+        return true;
+    if (core_each && has_core_to_itself(view, rank) && spin(barrier, rank, LONE_SPIN_NS))
         return true;
     int64_t start = shim_now_ns(), now = start;
     for (int yields = 0; core_each || yields < SHARED_CORE_YIELDS; yields++) {
@@ -122,7 +136,7 @@ bool shim_barrier_wait(const struct shim_barrier_view *view, int rank, int64_t t
         now = shim_now_ns();
         if (now - yielded_at >= SLOW_YIELD_NS)
             note_crowding(barrier, yielded_at, now);
-        if (depart(barrier, rank) || (core_each && spin(barrier, rank)))
+        if (depart(barrier, rank) || (core_each && spin(barrier, rank, SPIN_NS)))
             return true;
     }
     return shim_barrier_sleep(view, rank, timeout_ns - (now - start));

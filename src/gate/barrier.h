@@ -16,6 +16,7 @@ struct shim_barrier_rank {
     alignas(SHIM_CACHE_LINE) _Atomic uint64_t arrivals; /* how many phases it has arrived in */
     uint64_t departures;                                /* how many it has waited out */
     _Atomic uint32_t presence;                          /* of a named gate's rank: see named.h */
+    _Atomic int core; /* 1 + the core on which it last waited long */
 };
 
 struct shim_barrier {
