@@ -16,6 +16,7 @@ int command_quirks(int argc, char **argv);
 int command_run(int argc, char **argv);
 int command_selftest(int argc, char **argv);
 int command_set(int argc, char **argv);
+int command_tma(int argc, char **argv);
 int command_topology(int argc, char **argv);
 
 #endif

@@ -10,6 +10,7 @@
 #include <gpushim/quirks.h>
 #include <gpushim/status.h>
 #include <gpushim/stream.h>
+#include <gpushim/tensor_array.h>
 #include <gpushim/tensor_check.h>
 #include <gpushim/tensor_map.h>
 #include <gpushim/topology.h>

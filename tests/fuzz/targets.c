@@ -170,6 +170,12 @@ static void fuzz_names(const char *input, size_t size) {
     free(gpu);
 }
 
+static void fuzz_tma_dump(const char *input, size_t size) {
+    char *path = as_file(input, size);
+    command_tma(2, (char *[]){"tma", path, NULL});
+    free(path);
+}
+
 static const struct {
     const char *name;
     target_function *function;
@@ -179,7 +185,7 @@ static const struct {
     {"version", fuzz_version},     {"calibration", fuzz_calibration},
     {"overrides", fuzz_overrides}, {"fact", fuzz_fact},
     {"recording", fuzz_recording}, {"memory_size", fuzz_memory_size},
-    {"names", fuzz_names},
+    {"names", fuzz_names},         {"tma_dump", fuzz_tma_dump},
 };
 
 static target_function *chosen;
