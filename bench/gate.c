@@ -1,7 +1,8 @@
 /* The gate against pthread_barrier_wait, among threads and among processes. Needs no GPU.
  *
- * The same ranks run both in alternating blocks, unpinned, and medians are compared. A missed
- * target is printed and does not change the exit status. */
+ * The same ranks run both in alternating blocks, and medians are compared. Ranks that have a core
+ * each run twice: left to the scheduler, and pinned as a launcher would. A missed target is printed
+ * and does not change the exit status. */
 #include <gpushim/gate.h>
 
 #include <pthread.h>
@@ -17,7 +18,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 7, WARM_UP_ROUNDS = 1, BLOCK_NS = 35000000, PHASES_PER_CLOCK_READ = 16 };
+enum { ROUNDS = 7, WARM_UP_ROUNDS = 1, BLOCK_NS = 27000000, PHASES_PER_CLOCK_READ = 16 };
 enum { GATE, BASELINE };
 
 #define LEAST_SPEEDUP 3.0
@@ -34,6 +35,8 @@ static char name[64];
 static gpushim_gate_options options = {
     .size = sizeof options, .name = name, .mode = GPUSHIM_GATE_ON, .timeout_ms = 10000};
 static gpushim_gate *gate_of_threads;
+static cpu_set_t allowed;
+static bool pinned;
 
 static void need(bool condition, const char *failure) {
     if (condition)
@@ -73,7 +76,18 @@ static double run_block(int side, gpushim_gate *gate, int rank, long *phase) {
     return (double)(now_ns() - start) / (double)(*phase - first);
 }
 
+static void pin(int rank) {
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &allowed) && rank-- == 0)
+            CPU_SET(core, &own);
+    need(!sched_setaffinity(0, sizeof own, &own), "cannot pin a rank");
+}
+
 static void run_rank(gpushim_gate *gate, int rank) {
+    if (pinned)
+        pin(rank);
     long phase = 0;
     for (int round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++)
         for (int turn = 0; turn < 2; turn++) {
@@ -144,8 +158,8 @@ static void compare(int ranks, int cores, bool processes) {
     pthread_barrier_destroy(&contest->baseline);
 
     double ours = median(GATE), baseline = median(BASELINE);
-    printf("%d %s on %d cores: gate: %.0f ns; pthread_barrier_wait: %.0f ns; ", ranks,
-           processes ? "processes" : "threads", cores, ours, baseline);
+    printf("%d %s%s on %d cores: gate: %.0f ns; pthread_barrier_wait: %.0f ns; ", ranks,
+           pinned ? "pinned " : "", processes ? "processes" : "threads", cores, ours, baseline);
     if (ranks <= cores)
         printf("%.2f times faster, target at least %g: %s\n", baseline / ours, LEAST_SPEEDUP,
                baseline / ours >= LEAST_SPEEDUP ? "met" : "missed");
@@ -156,7 +170,6 @@ static void compare(int ranks, int cores, bool processes) {
 }
 
 int main(void) {
-    cpu_set_t allowed;
     need(!sched_getaffinity(0, sizeof allowed, &allowed), "cannot count the cores");
     int cores = CPU_COUNT(&allowed);
     contest =
@@ -169,8 +182,11 @@ int main(void) {
         bool done = false;
         for (size_t earlier = 0; earlier < i; earlier++)
             done |= counts[earlier] == counts[i];
-        for (int processes = 0; processes < 2 && !done; processes++)
-            compare(counts[i], cores, processes);
+        for (int run = 0; run < (counts[i] <= cores ? 2 : 1) && !done; run++) {
+            pinned = run == 1;
+            compare(counts[i], cores, false);
+            compare(counts[i], cores, true);
+        }
     }
     return 0;
 }

@@ -21,7 +21,6 @@ enum {
     SHARED_CORE_YIELDS = 64,
     /* A yield this slow gave a whole time slice to a thread that has real work. */
     SLOW_YIELD_NS = 1000000,
-    CROWDED_AGAIN_NS = 10000000,
     CROWDED_GROWTH = 8,
     LONGEST_CROWDED_NS = 500000000,
 };
@@ -107,13 +106,14 @@ static bool is_crowded(struct shim_barrier *barrier, int64_t now) {
 }
 
 /* Beside a busy thread, a sleeper gets its core back at once and a yielder only after a time
- * slice. So all ranks stop yielding: briefly the first time, and for longer while it recurs. */
+ * slice. So all ranks stop yielding: briefly the first time, and for longer while such stalls
+ * take most of the time. */
 static void note_crowding(struct shim_barrier *barrier, int64_t yielded_at, int64_t now) {
     int64_t since_last = yielded_at - barrier->crowded_until_ns;
     if (since_last < 0 && since_last >= -LONGEST_CROWDED_NS)
         return; /* another rank has reported the same stall */
     int64_t length =
-        since_last < CROWDED_AGAIN_NS ? barrier->crowded_for_ns * CROWDED_GROWTH : SLOW_YIELD_NS;
+        since_last < now - yielded_at ? barrier->crowded_for_ns * CROWDED_GROWTH : SLOW_YIELD_NS;
     if (length <= 0 || length > LONGEST_CROWDED_NS)
         length = LONGEST_CROWDED_NS;
     barrier->crowded_for_ns = length;
@@ -123,9 +123,11 @@ static void note_crowding(struct shim_barrier *barrier, int64_t yielded_at, int6
 bool shim_barrier_wait(const struct shim_barrier_view *view, int rank, int64_t timeout_ns) {
     struct shim_barrier *barrier = view->state;
     bool core_each = barrier->core_count >= view->ranks;
-    if (depart(barrier, rank) || (core_each && spin(barrier, rank, SPIN_NS)))
+    bool *shares_core = &barrier->ranks[rank].shares_core;
+    if (depart(barrier, rank) || (core_each && !*shares_core && spin(barrier, rank, SPIN_NS)))
         return true;
-    if (core_each && has_core_to_itself(view, rank) && spin(barrier, rank, LONE_SPIN_NS))
+    *shares_core = !core_each || !has_core_to_itself(view, rank);
+    if (!*shares_core && spin(barrier, rank, LONE_SPIN_NS))
         return true;
     int64_t start = shim_now_ns(), now = start;
     for (int yields = 0; core_each || yields < SHARED_CORE_YIELDS; yields++) {

@@ -17,6 +17,7 @@ struct shim_barrier_rank {
     uint64_t departures;                                /* how many it has waited out */
     _Atomic uint32_t presence;                          /* of a named gate's rank: see named.h */
     _Atomic int core; /* 1 + the core on which it last waited long */
+    bool shares_core; /* with another rank, when it last looked */
 };
 
 struct shim_barrier {

@@ -38,11 +38,10 @@ gpushim_status shim_gate_file_check(const char *path, const struct stat *facts) 
     return GPUSHIM_OK;
 }
 
-gpushim_status shim_gate_file_fail(const char *action, const char *path, int error) {
+void shim_gate_file_report(const char *action, const char *path, int error) {
     char text[128];
-    return shim_fail(GPUSHIM_ERROR_SYSTEM,
-                     "cannot %s %s: %s; a named gate needs a writable " FOLDER " with free space",
-                     action, path, strerror_r(error, text, sizeof text));
+    shim_set_error(0, "cannot %s %s: %s; a named gate needs a writable " FOLDER " with free space",
+                   action, path, strerror_r(error, text, sizeof text));
 }
 
 static int set_lock(int descriptor, int byte, short type) {

@@ -19,7 +19,8 @@ gpushim_status shim_gate_file_path(const char *name, char path[SHIM_GATE_PATH_SI
 gpushim_status shim_gate_file_check(const char *path, const struct stat *facts);
 
 /* Reports that `action`, such as "map", failed with `error`, an errno. */
-gpushim_status shim_gate_file_fail(const char *action, const char *path, int error);
+void shim_gate_file_report(const char *action, const char *path, int error);
+#define shim_gate_file_fail(...) (shim_gate_file_report(__VA_ARGS__), GPUSHIM_ERROR_SYSTEM)
 
 /* Never blocks. Returns 0, EAGAIN if another process holds the byte, or another errno. */
 int shim_gate_file_lock(int descriptor, int byte);

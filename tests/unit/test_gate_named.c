@@ -143,7 +143,7 @@ TEST(bad_names_ranks_and_files_are_refused) {
     int file = open(gate_path, O_RDWR | O_CREAT | O_EXCL, 0600);
     require(file >= 0 && fchmod(file, 0660) == 0 && close(file) == 0);
     assert_fails(gpushim_gate_open(&options, 0, &gate), GPUSHIM_ERROR_CONFLICT, "mode 0660");
-    require(unlink(gate_path) == 0 && symlink(getenv("XDG_CACHE_HOME"), gate_path) == 0);
+    require(unlink(gate_path) == 0 && symlink("absent", gate_path) == 0);
     assert_fails(gpushim_gate_open(&options, 0, &gate), GPUSHIM_ERROR_CONFLICT, "is a link");
     require(unlink(gate_path) == 0);
     options.name = "job/7";
