@@ -1,6 +1,6 @@
 /* Drop-ins for the driver's cuTensorMap functions, with the Blackwell over-fetch bug mended.
  *
- * They take the arguments and return the codes of their namesakes, and leave a message in
+ * They take the arguments and return the codes of their namesakes, and leave the cause in
  * gpushim_last_error when they fail. With no driver they return CUDA_ERROR_NOT_INITIALIZED, with
  * the stub CUDA_ERROR_STUB_LIBRARY, and with a driver that lacks the function
  * CUDA_ERROR_NOT_SUPPORTED.

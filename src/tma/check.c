@@ -64,10 +64,6 @@ static void check_architecture(struct shim_findings *findings) {
                           given->compute_capability);
         return;
     }
-    if (given->kind == GPUSHIM_TENSOR_IM2COL_WIDE) {
-        findings->code = SHIM_CUDA_ERROR_NOT_SUPPORTED;
-        need_blackwell(findings, "kind", "wide im2col", "use plain im2col");
-    }
     if (findings->bits % 8)
         need_blackwell(findings, "data_type", findings->type_name, "describe the bytes as uint8");
     if (given->swizzle > SHIM_SWIZZLE_128B && shim_swizzle_span(given->swizzle))
@@ -110,16 +106,14 @@ static void check_layout(struct shim_findings *findings) {
     if ((size_t)swizzle >= SHIM_COUNT(swizzle_names))
         return;
     const char *name = swizzle_names[swizzle];
-    if (given->interleave == SHIM_INTERLEAVE_32B && swizzle != SHIM_SWIZZLE_32B)
-        shim_tensor_broke(findings,
-                          "swizzle is %s, but the 32B interleave needs 32B: change either", name);
     bool is_common = swizzle == SHIM_SWIZZLE_128B || swizzle == SHIM_SWIZZLE_ATOM_32B;
     if (findings->padded && !is_common && swizzle != SHIM_SWIZZLE_NONE &&
         !(six_bits && swizzle == SHIM_SWIZZLE_ATOM_64B))
         shim_tensor_broke(findings, "swizzle is %s, but %s takes only NONE, 128B%s: use 128B", name,
                           findings->type_name,
                           six_bits ? ", 128B_ATOM_32B or 128B_ATOM_64B" : " or 128B_ATOM_32B");
-    if (given->kind == GPUSHIM_TENSOR_IM2COL_WIDE && !is_common && swizzle != SHIM_SWIZZLE_64B)
+    if (given->kind == GPUSHIM_TENSOR_IM2COL_WIDE && given->compute_capability >= SHIM_BLACKWELL &&
+        !is_common && swizzle != SHIM_SWIZZLE_64B)
         shim_tensor_broke(findings,
                           "swizzle is %s, but wide im2col takes only 64B, 128B or 128B_ATOM_32B: "
                           "use one of them",
@@ -157,6 +151,11 @@ static void check_address(struct shim_findings *findings) {
     uint64_t address = findings->arguments->address;
     const char *who;
     unsigned multiple = alignment(findings, &who);
+    if (address >= SHIM_ADDRESS_LIMIT)
+        shim_tensor_broke(findings,
+                          "address is 0x%" PRIx64 ", but TMA needs less than 2^57: pass a device "
+                          "pointer, and look for an offset that overflowed",
+                          address);
     if (address % multiple)
         shim_tensor_broke(findings,
                           "address is 0x%" PRIx64 ", but %s needs a multiple of %u: start the view "

@@ -2,6 +2,7 @@
 #include "tma/rules.h"
 
 enum { MAX_BOX = 256, MAX_PIXELS = 1024, MAX_ELEMENT_STRIDE = 8, PADDED_ROW = 128 };
+enum { W128_PIXELS = 128, MAX_BOX_KIB = 228 };
 
 static unsigned shared_bits(const struct shim_findings *findings) {
     return findings->padded ? 8 : findings->bits;
@@ -32,8 +33,7 @@ static void check_row(struct shim_findings *findings, const char *name, uint32_t
                           findings->type_name);
         return;
     }
-    if (given->interleave != SHIM_INTERLEAVE_NONE)
-        return;
+
     uint64_t row_bits = (uint64_t)count * bits, bytes = (row_bits + 7) / 8;
     unsigned unit = 16 * 8 / bits, span = shim_swizzle_span(given->swizzle);
     if (count % unit)
@@ -41,7 +41,7 @@ static void check_row(struct shim_findings *findings, const char *name, uint32_t
                           "%s is %u (%" PRIu64 " bytes), but TMA needs a multiple of 16 bytes: use "
                           "a multiple of %u %s elements",
                           name, count, bytes, unit, findings->type_name);
-    if (span && bytes > span)
+    if (span && bytes > span && given->interleave == SHIM_INTERLEAVE_NONE)
         shim_tensor_broke(findings,
                           "%s is %u (%" PRIu64 " bytes), but the swizzle spans %u bytes: use at "
                           "most %u %s elements, or %s swizzle",
@@ -49,11 +49,27 @@ static void check_row(struct shim_findings *findings, const char *name, uint32_t
                           bytes <= 128 ? "a wider" : "no");
 }
 
+static void check_volume(struct shim_findings *findings, const char *what, uint64_t elements) {
+    uint64_t bytes = elements * shared_bits(findings) / 8;
+    if (bytes > MAX_BOX_KIB * UINT64_C(1024))
+        shim_tensor_broke(
+            findings,
+            "%s is %" PRIu64 " %s elements (%" PRIu64
+            " bytes), but an SM's shared memory holds at most %d KiB: split the copy into several",
+            what, elements, findings->type_name, bytes, MAX_BOX_KIB);
+}
+
 static void check_tile(struct shim_findings *findings) {
     const gpushim_tensor_arguments *given = findings->arguments;
-    for (int i = 0; i < (int)given->rank; i++)
-        check_count(findings, "box", i, given->box[i], MAX_BOX, "split the copy into several");
+    uint64_t elements = 1;
+    for (int i = 0; i < (int)given->rank; i++) {
+        uint32_t count = given->box[i], step = given->element_strides[i];
+        check_count(findings, "box", i, count, MAX_BOX, "split the copy into several");
+        /* A count or a step that is out of range has a line already, and leaves no volume. */
+        elements *= count <= MAX_BOX && step ? (count + (uint64_t)step - 1) / step : 0;
+    }
     check_row(findings, "box[0]", given->box[0]);
+    check_volume(findings, "the box", elements);
 }
 
 static void check_corner(struct shim_findings *findings, const char *name, unsigned index,
@@ -91,9 +107,14 @@ static void check_column(struct shim_findings *findings) {
     check_count(findings, "channels_per_pixel", -1, given->channels_per_pixel, MAX_BOX,
                 "split the copy into several");
     check_row(findings, "channels_per_pixel", given->channels_per_pixel);
-    if (given->kind == GPUSHIM_TENSOR_IM2COL || given->wide_mode != SHIM_WIDE_MODE_W128)
-        check_count(findings, "pixels_per_column", -1, given->pixels_per_column, MAX_PIXELS,
-                    "split the copy into several");
+    uint32_t pixels = given->pixels_per_column;
+    if (given->kind == GPUSHIM_TENSOR_IM2COL_WIDE && given->wide_mode == SHIM_WIDE_MODE_W128)
+        pixels = W128_PIXELS;
+    check_count(findings, "pixels_per_column", -1, pixels, MAX_PIXELS,
+                "split the copy into several");
+    if (given->channels_per_pixel <= MAX_BOX && pixels <= MAX_PIXELS)
+        check_volume(findings, "channels_per_pixel times pixels_per_column",
+                     (uint64_t)given->channels_per_pixel * pixels);
     if (given->rank >= 3)
         check_corners(findings);
 }

@@ -24,6 +24,8 @@ enum {
 enum { SHIM_WIDE_MODE_W, SHIM_WIDE_MODE_W128 };
 enum { SHIM_HOPPER = 90, SHIM_BLACKWELL = 100 };
 
+#define SHIM_ADDRESS_LIMIT (UINT64_C(1) << 57)
+
 /* Leaves room in the last error for a heading. */
 enum { SHIM_FINDINGS_SIZE = SHIM_MESSAGE_SIZE - 256 };
 

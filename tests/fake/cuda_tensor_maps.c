@@ -19,7 +19,7 @@ static void finish(void *map, uint64_t words[WORDS], const void *address, bool i
 
 static int encode(void *map, uint32_t rank, const void *address, const uint64_t *dims,
                   const uint64_t *strides, const uint64_t *others, size_t other_count) {
-    if (!map || !dims || rank < 1 || rank > 5 || (uintptr_t)address % 16)
+    if (!map || !dims || !strides || rank < 1 || rank > 5 || (uintptr_t)address % 16)
         return FAKE_INVALID_VALUE;
     uint64_t hash = rank, words[WORDS];
     for (uint32_t i = 0; i < rank; i++) {
@@ -62,7 +62,7 @@ int cuTensorMapEncodeIm2colWide(void *map, int type, uint32_t rank, void *addres
 
 int cuTensorMapReplaceAddress(void *map, void *address) {
     ENTER_IN_CONTEXT();
-    if (!map || (uintptr_t)address % 16)
+    if (!map || !address || (uintptr_t)address % 16)
         return FAKE_INVALID_VALUE;
     uint64_t words[WORDS];
     memcpy(words, map, sizeof words);
