@@ -31,7 +31,7 @@ struct check {
     size_t path_count;
     struct tally tally;
     struct inventory file;
-    struct stub_search stubs;
+    bool file_has_linked_code;
     char *path; /* Of the file being read, or NULL. */
     /* Files that count as one: a static library's members, or a folder's bare code objects. */
     struct inventory group;
@@ -115,7 +115,7 @@ static void join_group(struct check *check, const struct scan_container *first) 
 static void begin_file(void *context, const char *path) {
     struct check *check = context;
     inventory_clear(&check->file);
-    check->stubs = (struct stub_search){0};
+    check->file_has_linked_code = false;
     check->path = text_format("%s", path);
     check->file_is_grouped = check->file_has_containers = false;
 }
@@ -125,10 +125,13 @@ static void take_container(void *context, const struct scan_container *container
     if (!check->file_has_containers)
         join_group(check, container);
     check->file_has_containers = true;
-    enum stub_answer stub = stub_consider(&check->stubs, check->path, container);
-    inventory_add(&check->file, container, stub);
+    /* nvcc's link step puts a fatbin without kernels first in .nv_fatbin, for its own targets. */
+    bool is_linked = strcmp(container->section, ".nv_fatbin") == 0;
+    bool is_stub = is_linked && !check->file_has_linked_code && container->has_no_function;
+    check->file_has_linked_code |= is_linked;
+    inventory_add(&check->file, container, is_stub);
     if (check->file_is_grouped)
-        inventory_add(&check->group, container, stub);
+        inventory_add(&check->group, container, is_stub);
 }
 
 static void take_hints(void *context, const struct scan_hints *hints) {

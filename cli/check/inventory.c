@@ -52,28 +52,18 @@ static void add_shape(struct inventory *inventory, const struct shape *shape) {
         if (known->is_relocatable == shape->is_relocatable &&
             memcmp(known->targets, shape->targets, sizeof known->targets) == 0) {
             known->count++;
-            inventory->latest_shape = i;
             return;
         }
     }
-    inventory->latest_shape = inventory->shape_count;
     if (inventory->shape_count == MOST_SHAPES)
         inventory->is_incomplete = true;
     else
         inventory->shapes[inventory->shape_count++] = *shape;
 }
 
-static void drop_latest_shape(struct inventory *inventory) {
-    struct shape *latest = &inventory->shapes[inventory->latest_shape];
-    if (!inventory->is_incomplete && inventory->shape_count && --latest->count == 0)
-        *latest = inventory->shapes[--inventory->shape_count];
-}
-
 void inventory_add(struct inventory *inventory, const struct scan_container *container,
-                   enum stub_answer stub) {
-    if (stub == STUB_PREVIOUS)
-        drop_latest_shape(inventory);
-    inventory->stub_count += stub != STUB_NONE;
+                   bool is_stub) {
+    inventory->stub_count += is_stub;
     struct shape shape = {.is_relocatable = container->place == SCAN_RELOCATABLE, .count = 1};
     for (size_t i = 0; i < container->count; i++) {
         size_t index = find_or_add_target(inventory, &container->entries[i]);
@@ -82,10 +72,11 @@ void inventory_add(struct inventory *inventory, const struct scan_container *con
             return;
         }
         inventory->targets[index].count++;
+        inventory->targets[index].elsewhere += container->place == SCAN_ELSEWHERE;
         shape.targets[index / 64] |= UINT64_C(1) << index % 64;
     }
     inventory->is_linked |= container->place != SCAN_USUAL || *container->section;
-    if (stub != STUB_THIS)
+    if (!is_stub)
         add_shape(inventory, &shape);
 }
 
@@ -103,10 +94,12 @@ size_t inventory_list(const struct inventory *inventory, const struct shape *sha
     qsort(list, found, sizeof list[0], by_target);
     size_t kept = 0;
     for (size_t i = 0; i < found; i++) {
-        if (kept && by_target(&list[kept - 1], &list[i]) == 0)
+        if (kept && by_target(&list[kept - 1], &list[i]) == 0) {
             list[kept - 1].count += list[i].count;
-        else
+            list[kept - 1].elsewhere += list[i].elsewhere;
+        } else {
             list[kept++] = list[i];
+        }
     }
     return kept;
 }

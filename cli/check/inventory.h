@@ -3,13 +3,14 @@
 #ifndef CLI_CHECK_INVENTORY_H
 #define CLI_CHECK_INVENTORY_H
 
-#include "check/stub.h"
+#include "scan/scan.h"
 
 enum { MOST_TARGETS = 256, MOST_SHAPES = 1024, TARGET_NAME_SIZE = 64 };
 
 struct target {
     struct scan_entry entry;
     size_t count;
+    size_t elsewhere; /* How many of them lie outside the usual sections. */
 };
 
 struct shape {
@@ -20,7 +21,7 @@ struct shape {
 
 struct inventory {
     size_t target_count, shape_count;
-    size_t stub_count, latest_shape;
+    size_t stub_count;
     int cudart_major;
     bool is_linked;     /* Some code lies in a section of a host file, as opposed to a bare file. */
     bool is_incomplete; /* It is damaged, or holds more variety than there is room for. */
@@ -32,7 +33,7 @@ void inventory_clear(struct inventory *inventory);
 
 /* A link step's stub is counted among the targets, but has no shape. */
 void inventory_add(struct inventory *inventory, const struct scan_container *container,
-                   enum stub_answer stub);
+                   bool is_stub);
 
 static inline bool shape_holds(const struct shape *shape, size_t target) {
     return shape->targets[target / 64] >> target % 64 & 1;

@@ -48,16 +48,28 @@ static const struct scan_entry *next_entry(const struct inventory *inventory,
     return NULL;
 }
 
+/* The driver tries this PTX alone: if its ISA is too new, PTX for an older GPU does not help. */
+static int nearest_ptx(const struct inventory *inventory, const struct shape *shape,
+                       const struct gpu *gpu) {
+    int nearest = 0;
+    const struct scan_entry *entry = NULL;
+    for (size_t i = 0; (entry = next_entry(inventory, shape, &i));)
+        if (entry->kind == SCAN_PTX && entry->sm > nearest && rules_fit(entry, gpu) != FIT_NONE)
+            nearest = entry->sm;
+    return nearest;
+}
+
 static enum fit fit_shape(const struct inventory *inventory, const struct shape *shape,
                           const struct gpu *gpu, const struct scan_entry **best_entry) {
+    int nearest = nearest_ptx(inventory, shape, gpu);
     enum fit best = FIT_NONE;
     bool xnack_on = false, xnack_off = false;
     const struct scan_entry *entry = NULL;
     *best_entry = NULL;
     for (size_t i = 0; (entry = next_entry(inventory, shape, &i));) {
+        if (entry->kind == SCAN_PTX && entry->sm < nearest)
+            continue;
         enum fit fit = rules_fit(entry, gpu);
-        if (shape->is_relocatable && entry->kind == SCAN_PTX && fit != FIT_NONE)
-            fit = FIT_NEEDS_LINK;
         if (fit == FIT_UNKNOWN_FEATURE && !strstr(entry->amd_target, "sramecc")) {
             xnack_on |= strstr(entry->amd_target, "xnack+") != NULL;
             xnack_off |= strstr(entry->amd_target, "xnack-") != NULL;
@@ -164,6 +176,26 @@ static void weigh(struct judgement *result, const struct shape *shape, enum fit 
         picks_one ? verdict_of(result->fit) : verdict_combine(result->verdict, verdict_of(fit));
 }
 
+/* An -rdc program keeps its relocatable fatbins. When the fatbin that was linked from them does
+ * not fit, the driver links those that do. Weighs them in its place, unless none fits. */
+static bool weigh_relinked(struct judgement *result, const struct inventory *inventory,
+                           bool picks_one) {
+    struct judgement relinked = *result;
+    bool any_fits = false;
+    for (size_t i = 0; i < inventory->shape_count; i++) {
+        const struct shape *shape = &inventory->shapes[i];
+        if (!shape->is_relocatable)
+            continue;
+        const struct scan_entry *entry = NULL;
+        enum fit fit = fit_shape(inventory, shape, result->gpu, &entry);
+        any_fits |= verdict_of(fit) != VERDICT_FAILS;
+        weigh(&relinked, shape, fit, entry, picks_one);
+    }
+    if (any_fits)
+        *result = relinked;
+    return any_fits;
+}
+
 struct judgement judge(const struct inventory *inventory, const struct gpu *gpu, bool picks_one) {
     struct judgement result = {.gpu = gpu, .toolkit = judge_least_toolkit(inventory)};
     struct survey survey = survey_file(inventory, gpu);
@@ -171,17 +203,28 @@ struct judgement judge(const struct inventory *inventory, const struct gpu *gpu,
     /* An -fgpu-rdc object has a section for each target. */
     picks_one |= !gpu->sm && survey.rank == RANK_LINK_INPUT;
     bool main_build_fits = false;
+    bool may_relink = gpu->sm && survey.rank != RANK_LINK_INPUT;
     for (size_t i = 0; i < inventory->shape_count; i++) {
         const struct shape *shape = &inventory->shapes[i];
         const struct scan_entry *entry = NULL;
         enum fit fit = fit_shape(inventory, shape, gpu, &entry);
+        if (shape->is_relocatable && fit != FIT_NONE && entry && entry->kind == SCAN_PTX)
+            fit = FIT_NEEDS_LINK;
         enum rank rank = rank_shape(inventory, shape, gpu);
         struct span span = span_shape(inventory, shape);
         bool is_main = span.generations == survey.widest.generations;
         bool is_general = is_main || (span.generations >= GENERAL_GENERATIONS && gpu->sm &&
                                       span.oldest <= survey.widest.oldest);
         if (rank == survey.rank && (picks_one || !survey.is_library || is_general)) {
-            weigh(&result, shape, fit, entry, picks_one);
+            struct shape rest = *shape;
+            /* A device link makes one fatbin, which is taken to be the first that does not fit. */
+            if (fit == FIT_NONE && may_relink && weigh_relinked(&result, inventory, picks_one)) {
+                may_relink = false;
+                main_build_fits |= is_main;
+                rest.count--;
+            }
+            if (rest.count)
+                weigh(&result, &rest, fit, entry, picks_one);
             main_build_fits |= is_main && verdict_of(fit) != VERDICT_FAILS;
         } else if (rank >= RANK_SPECIALISED && verdict_of(fit) == VERDICT_FAILS) {
             result.set_aside += shape->count;

@@ -87,6 +87,8 @@ cJSON *report_file(const char *path, const struct inventory *inventory, enum ver
         cJSON_AddStringToObject(target, "kind", target_kind(&list[i].entry));
         cJSON_AddStringToObject(target, "arch", target_name(&list[i].entry, name));
         cJSON_AddNumberToObject(target, "count", (double)list[i].count);
+        if (list[i].elsewhere)
+            cJSON_AddNumberToObject(target, "elsewhere", (double)list[i].elsewhere);
     }
     if (serves && count) {
         cJSON *served = cJSON_AddArrayToObject(file, "serves");

@@ -136,9 +136,25 @@ static bool parse(const char *text, size_t size, const char *source, const char 
     return valid;
 }
 
+/* All of the file, or more than the limit of it. There is room for a terminator. */
+static char *read_past_limit(FILE *file, size_t *size) {
+    char *text = NULL;
+    *size = 0;
+    for (size_t capacity = 1 << 16;; capacity *= 2) {
+        char *larger = must_allocate(capacity + 2);
+        if (text)
+            memcpy(larger, text, *size);
+        free(text);
+        text = larger;
+        *size += fread(text + *size, 1, capacity + 1 - *size, file);
+        if (*size <= capacity || *size > LARGEST_BYTES)
+            return text;
+    }
+}
+
 static bool read_recordings(FILE *file, const char *source, const char *name, cJSON *nodes) {
-    char *text = must_allocate(LARGEST_BYTES + 1);
-    size_t size = fread(text, 1, LARGEST_BYTES + 1, file);
+    size_t size;
+    char *text = read_past_limit(file, &size);
     bool valid = false;
     if (ferror(file)) {
         output_error("cannot read %s: %s", source, strerror(errno));

@@ -1,5 +1,8 @@
-/* NVIDIA's fatbin: a header, then a chain of entries. No payload is read. */
+/* NVIDIA's fatbin: a header, then a chain of entries. Only tiny payloads are read. */
 #include "scan/formats.h"
+
+#include <elf.h>
+#include <string.h>
 
 enum { HEADER_VERSION = 4, HEADER_SIZE_FIELD = 6, HEADER_ENTRIES_SIZE = 8, HEADER_SIZE = 16 };
 enum {
@@ -14,7 +17,7 @@ enum {
 };
 enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_LTO = 8 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_A = 0x100000, FLAG_F = 0x200000 };
-enum { MOST_SM = 999 };
+enum { MOST_SM = 999, LARGEST_EMPTY_CUBIN = 4096 };
 
 /* False if the header makes no sense. Entries of unknown kinds are passed over. */
 static bool add_entry(struct findings *findings, const uint8_t *header) {
@@ -40,6 +43,15 @@ static bool add_entry(struct findings *findings, const uint8_t *header) {
     return true;
 }
 
+/* Every function in a cubin has a section named .text.FUNCTION. */
+static bool is_empty_cubin(struct source *source, uint64_t offset, uint64_t size) {
+    static const char function_section[] = ".text.";
+    const uint8_t *bytes =
+        size >= SELFMAG && size <= LARGEST_EMPTY_CUBIN ? source_peek(source, offset, size) : NULL;
+    return bytes && memcmp(bytes, ELFMAG, SELFMAG) == 0 &&
+           !memmem(bytes, size, function_section, strlen(function_section));
+}
+
 /* Moves `*offset` over as much as is sound. */
 static bool read_chain(struct findings *findings, uint64_t *offset, uint64_t end) {
     const uint8_t *header = source_peek(findings->source, *offset, HEADER_SIZE);
@@ -51,6 +63,7 @@ static bool read_chain(struct findings *findings, uint64_t *offset, uint64_t end
         return false;
 
     *offset += HEADER_SIZE;
+    bool is_empty = true;
     while (left > 0) {
         const uint8_t *entry = source_peek(findings->source, *offset, ENTRY_SMALLEST);
         if (!entry)
@@ -60,9 +73,13 @@ static bool read_chain(struct findings *findings, uint64_t *offset, uint64_t end
         if (header_size < ENTRY_SMALLEST || header_size > left ||
             payload_size > left - header_size || !add_entry(findings, entry))
             return false;
+        is_empty =
+            is_empty && is_empty_cubin(findings->source, *offset + header_size, payload_size);
         *offset += header_size + payload_size;
         left -= header_size + payload_size;
     }
+    if (is_empty)
+        findings_note_no_function(findings);
     return source_reaches(findings->source, *offset);
 }
 

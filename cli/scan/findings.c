@@ -82,6 +82,11 @@ void findings_add(struct findings *findings, const struct scan_entry *entry) {
     container->count++;
 }
 
+void findings_note_no_function(struct findings *findings) {
+    if (!findings->is_full)
+        findings->containers[findings->container_count].has_no_function = true;
+}
+
 void findings_close_container(struct findings *findings, bool is_whole) {
     if (!findings->is_full)
         findings->containers[findings->container_count++].is_damaged = !is_whole;
@@ -106,7 +111,8 @@ void findings_report(struct findings *findings, size_t index, enum scan_place pl
     for (size_t i = 0; i < found->count; i++)
         entries[i] = findings->targets[findings->entries[found->first + i]];
     char *name = scan_printable(section);
-    struct scan_container container = {entries, found->count, place, name, found->offset};
+    struct scan_container container = {entries, found->count,  place,
+                                       name,    found->offset, found->has_no_function};
     callbacks->container(callbacks->context, &container);
     free(name);
     free(entries);

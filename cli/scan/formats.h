@@ -15,6 +15,7 @@ struct found_container {
     uint32_t first; /* in `entries` */
     uint16_t count;
     bool is_damaged;
+    bool has_no_function;
 };
 
 /* A name that a stream showed before its section table could say what the name was for. */
@@ -42,6 +43,7 @@ struct findings *findings_create(struct source *source);
 void findings_destroy(struct findings *findings);
 void findings_open_container(struct findings *findings, uint64_t offset);
 void findings_add(struct findings *findings, const struct scan_entry *entry);
+void findings_note_no_function(struct findings *findings);
 void findings_close_container(struct findings *findings, bool is_whole);
 void findings_report(struct findings *findings, size_t index, enum scan_place place,
                      const char *section);

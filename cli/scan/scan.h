@@ -35,8 +35,9 @@ struct scan_container {
     const struct scan_entry *entries;
     size_t count;
     enum scan_place place;
-    const char *section; /* such as ".ldata"; "" when there is none or it is unknown */
-    uint64_t offset;     /* in the file */
+    const char *section;  /* such as ".ldata"; "" when there is none or it is unknown */
+    uint64_t offset;      /* in the file */
+    bool has_no_function; /* it holds only cubins without code, as a link step's stub does */
 };
 
 /* The major version of the runtime that a file links dynamically, or 0. */

@@ -51,6 +51,7 @@ def gpushim(build, tmp_path):
         environment["LD_LIBRARY_PATH"] = f"{fakes / cuda}:{fakes / 'hip'}"
         environment["FAKE_MACHINE"] = str(machine)
         environment["GPUSHIM_CACHE"] = str(tmp_path / "cache")
+        environment["GPUSHIM_ROOT"] = str(tmp_path)
         if fail:
             environment["FAKE_FAIL"] = fail
         options.setdefault("stdout", subprocess.PIPE)

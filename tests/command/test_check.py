@@ -106,6 +106,7 @@ def test_amd_code_fits_by_processor_and_features(judge, targets, gpu, verdict):
         ([fatbin("80 90")] * 20 + [fatbin("80")], "H100", "partial"),
         ([fatbin("80 90"), fatbin("90a")], "A100", "runs"),
         ([fatbin("90"), fatbin("ptx80")], "H100", "jit"),
+        ([STUB], "H100", "no-gpu-code"),
         (VENDOR, "T4", "runs"),
         (VENDOR, "H100", "runs"),
         (VENDOR, "V100", "fails"),
@@ -127,9 +128,14 @@ def test_a_stub_alone_is_no_gpu_code(judge):
     assert judge(library(STUB), "H100")["verdict"] == "no-gpu-code"
 
 
-def test_relocatable_ptx_is_no_fallback(judge):
-    linked = library(fatbin("80"), relocatable=fatbin("80 ptx80"))
-    assert judge(linked, "H100")["verdict"] == "fails"
+def test_the_driver_links_relocatable_ptx_anew(judge):
+    def verdict(linked, relocatable):
+        return judge(library(*linked, relocatable=relocatable), "H100")["verdict"]
+
+    assert verdict([fatbin("80")], fatbin("80 ptx80")) == "jit"
+    assert verdict([fatbin("80")], fatbin("80 ptx80") + fatbin("80")) == "partial"
+    assert verdict([fatbin("80")], fatbin("80")) == "fails"
+    assert verdict([fatbin("80"), fatbin("80")], fatbin("80 ptx80")) == "partial"
 
 
 def test_a_listing_gives_targets_and_what_they_serve(judge):

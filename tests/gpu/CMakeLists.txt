@@ -24,7 +24,7 @@ target_compile_definitions(gpu_profiler PRIVATE
   TOOLKIT_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}" TOOLKIT_ROOT="${toolkit_root}")
 
 find_package(Python3 3.11 COMPONENTS Interpreter)
-file(GLOB scripts CONFIGURE_DEPENDS run_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS run_*.py test_*.py)
 foreach(script IN LISTS scripts)
   get_filename_component(name "${script}" NAME_WE)
   if(Python3_Interpreter_FOUND AND GPUSHIM_COMMAND)
