@@ -2,7 +2,7 @@
 #include "tma/rules.h"
 
 enum { MAX_BOX = 256, MAX_PIXELS = 1024, MAX_ELEMENT_STRIDE = 8, PADDED_ROW = 128 };
-enum { W128_PIXELS = 128, MAX_BOX_KIB = 228 };
+enum { MAX_BOX_KIB = 228 };
 
 static unsigned shared_bits(const struct shim_findings *findings) {
     return findings->padded ? 8 : findings->bits;
@@ -65,8 +65,9 @@ static void check_tile(struct shim_findings *findings) {
     for (int i = 0; i < (int)given->rank; i++) {
         uint32_t count = given->box[i], step = given->element_strides[i];
         check_count(findings, "box", i, count, MAX_BOX, "split the copy into several");
-        /* A count or a step that is out of range has a line already, and leaves no volume. */
-        elements *= count <= MAX_BOX && step ? (count + (uint64_t)step - 1) / step : 0;
+        /* A count or a step that is out of range has a line already, and leaves no volume.
+         * The driver rounds down here. */
+        elements *= count <= MAX_BOX && step ? count / step : 0;
     }
     check_row(findings, "box[0]", given->box[0]);
     check_volume(findings, "the box", elements);
@@ -81,24 +82,39 @@ static void check_corner(struct shim_findings *findings, const char *name, unsig
                           name, index, value, -limit, limit - 1, findings->arguments->rank);
 }
 
+/* The driver adds the extent and the upper corner in 32 signed bits. */
+static void check_reach(struct shim_findings *findings, unsigned index, int lower, int upper) {
+    const gpushim_tensor_arguments *given = findings->arguments;
+    unsigned dim = given->interleave == SHIM_INTERLEAVE_NONE ? index + 1 : index;
+    uint64_t extent = given->dims[dim];
+    if ((given->unknown & GPUSHIM_TENSOR_UNKNOWN_DIMS) || !extent || extent > UINT64_C(1) << 32 ||
+        (int32_t)(extent + (uint32_t)upper) > lower)
+        return;
+    if ((int64_t)extent + upper > INT32_MAX)
+        shim_tensor_broke(findings,
+                          "dims[%u] is %" PRIu64 ", but with its upper corner (%d) im2col needs "
+                          "less than 2^31: split the dimension in two",
+                          dim, extent, upper);
+    else
+        shim_tensor_broke(findings,
+                          "lower_corner[%u] is %d and upper_corner[%u] is %d, but they must "
+                          "leave a pixel of dims[%u] (%" PRIu64 "): pad more, or use a smaller "
+                          "filter",
+                          index, lower, index, upper, dim, extent);
+}
+
 static void check_corners(struct shim_findings *findings) {
     const gpushim_tensor_arguments *given = findings->arguments;
-    /* The offsets share 16 bits of the descriptor. */
-    unsigned count = given->kind == GPUSHIM_TENSOR_IM2COL_WIDE ? 1 : given->rank - 2;
+    /* The offsets share 16 bits of the descriptor. The wide form's later ones are zero. */
+    unsigned count = given->rank - 2;
     int limit = 1 << (16 / count - 1);
     for (unsigned i = 0; i < count; i++) {
-        int lower = given->lower_corner[i], upper = given->upper_corner[i];
+        bool is_given = i == 0 || given->kind != GPUSHIM_TENSOR_IM2COL_WIDE;
+        int lower = is_given ? given->lower_corner[i] : 0;
+        int upper = is_given ? given->upper_corner[i] : 0;
         check_corner(findings, "lower", i, lower, limit);
         check_corner(findings, "upper", i, upper, limit);
-        uint64_t extent = given->dims[i + 1];
-        int64_t taken = (int64_t)lower - upper;
-        if (!(given->unknown & GPUSHIM_TENSOR_UNKNOWN_DIMS) && extent && taken > 0 &&
-            extent <= (uint64_t)taken)
-            shim_tensor_broke(findings,
-                              "lower_corner[%u] is %d and upper_corner[%u] is %d, but they must "
-                              "leave a pixel of dims[%u] (%" PRIu64 "): pad more, or use a smaller "
-                              "filter",
-                              i, lower, i, upper, i + 1, extent);
+        check_reach(findings, i, lower, upper);
     }
 }
 
@@ -108,8 +124,6 @@ static void check_column(struct shim_findings *findings) {
                 "split the copy into several");
     check_row(findings, "channels_per_pixel", given->channels_per_pixel);
     uint32_t pixels = given->pixels_per_column;
-    if (given->kind == GPUSHIM_TENSOR_IM2COL_WIDE && given->wide_mode == SHIM_WIDE_MODE_W128)
-        pixels = W128_PIXELS;
     check_count(findings, "pixels_per_column", -1, pixels, MAX_PIXELS,
                 "split the copy into several");
     if (given->channels_per_pixel <= MAX_BOX && pixels <= MAX_PIXELS)

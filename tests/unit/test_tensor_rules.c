@@ -74,8 +74,7 @@ TEST(verdicts_equal_the_drivers_on_recorded_sweeps) {
 
 TEST(verdicts_equal_the_drivers_on_recorded_seeded_sets) {
     FILE *file = fopen(DATA_FOLDER "/tensor_rules.txt", "r");
-    if (!file)
-        skip_because("needs data/tensor_rules.txt, from tensor_rules --record on a GPU");
+    require(file);
     char title[160];
     require(fgets(title, sizeof title, file));
     int capability = (int)strtol(title + strlen("sm_"), NULL, 10);
