@@ -11,3 +11,7 @@ install(FILES cmake/gpushim-config.cmake ${PROJECT_BINARY_DIR}/gpushim-config-ve
 file(RELATIVE_PATH include_from_lib ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/gpushim.pc.in gpushim.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/gpushim.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+    include(${CMAKE_CURRENT_LIST_DIR}/Debian.cmake)
+endif()

@@ -31,6 +31,12 @@ set_property(TARGET gpushim PROPERTY VERSION)
 set_property(TARGET gpushim_cli APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../${bundle_folder}")
 set_property(TARGET gpushim_cli APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
 
+set(GPUSHIM_WHEEL_LICENSES "" CACHE PATH "The bundled libraries' licences, if dpkg lacks them")
+if(GPUSHIM_WHEEL_LICENSES)
+    install(DIRECTORY ${GPUSHIM_WHEEL_LICENSES}/ DESTINATION share/gpushim/licenses)
+endif()
+
+install(CODE "set(given_licenses \"${GPUSHIM_WHEEL_LICENSES}\")")
 install(CODE "set(command \"$<TARGET_FILE:gpushim_cli>\")")
 install(CODE "set(bundle_folder \"${bundle_folder}\")")
 install(CODE [[
@@ -43,6 +49,9 @@ install(CODE [[
         get_filename_component(name "${library}" NAME)
         get_filename_component(real "${library}" REALPATH)
         file(COPY_FILE "${real}" "${prefix}/${bundle_folder}/${name}")
+        if(given_licenses)
+            continue()
+        endif()
 
         get_filename_component(real_name "${real}" NAME)
         execute_process(COMMAND dpkg-query --search "*/${real_name}"

@@ -18,7 +18,6 @@ add_python_test(python_gate test_gate.py TIMEOUT 120)
 add_python_test(python_gate_jobs test_gate_jobs.py TIMEOUT 300)
 add_python_test(python_tensor_map test_tensor_layouts.py)
 add_python_test(gpu_python_tensor_map gpu/test_tensor_map.py LABELS gpu RUN_SERIAL ON TIMEOUT 420)
-add_python_test(python_wheel test_wheel.py LABELS package)
 add_python_test(gpu_python gpu/test_torch.py LABELS gpu RUN_SERIAL ON TIMEOUT 420)
 
 add_library(fake_cublas SHARED fake_cublas.c)

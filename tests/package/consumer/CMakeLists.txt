@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.21)
+project(consumer C)
+
+if(URL)
+    include(FetchContent)
+    FetchContent_Declare(gpushim GIT_REPOSITORY ${URL} GIT_TAG ${REVISION})
+    FetchContent_MakeAvailable(gpushim)
+else()
+    find_package(gpushim 0.1 REQUIRED)
+endif()
+
+add_executable(shared main.c)
+target_link_libraries(shared PRIVATE gpushim::gpushim ${CMAKE_DL_LIBS})
+add_executable(static main.c)
+target_link_libraries(static PRIVATE gpushim::gpushim_static ${CMAKE_DL_LIBS})
