@@ -1,5 +1,5 @@
-# Turns the install prefix into one that a wheel can hold: it needs only the C library from the
-# system, and has no symbolic link. Include it last. Outside a wheel's build it does nothing.
+# Turns the install prefix into one that a wheel can hold: it needs only the C and C++ runtimes from
+# the system, and has no symbolic link. Include it last. Outside a wheel's build it does nothing.
 if(NOT SKBUILD)
     return()
 endif()

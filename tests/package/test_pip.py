@@ -94,14 +94,15 @@ def test_a_c_program_builds_on_a_copy_of_its_prefix(venv, tmp_path):
         check_program(consumer / linkage, linkage, prefix)
 
 
-def test_only_the_c_library_comes_from_the_system(venv):
+def test_only_the_language_runtimes_come_from_the_system(venv):
     prefix = prefix_of(venv)
     assert (prefix.parent / "py.typed").exists()
     assert not [path for path in prefix.rglob("*") if path.is_symlink()]
     found = dict(re.findall(r"(\S+) => (\S+)", output("ldd", prefix / "bin/gpushim")))
     assert "libcjson.so.1" in found
+    runtimes = re.compile(r"lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so")
     for name, path in found.items():
-        assert path.startswith(str(prefix)) or re.match(r"lib(c|m|dl|rt|pthread)\.so", name)
+        assert path.startswith(str(prefix)) or runtimes.match(name)
 
 
 @pytest.mark.parametrize("compression", ["gz", "bz2", "xz"])
