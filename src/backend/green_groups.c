@@ -18,7 +18,7 @@ struct split {
     struct shim_green_groups groups;
 };
 
-static pthread_mutex_t splits_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shim_lock splits_lock;
 static struct split *splits;
 
 gpushim_status shim_green_open(const gpushim_device *device, struct shim_device_resource *resources,
@@ -140,7 +140,7 @@ static gpushim_status learn(void *argument) {
 
 /* NULL if memory ran out. */
 static struct split *find_or_add(const gpushim_device *device, int sm_count, bool coscheduled) {
-    pthread_mutex_lock(&splits_lock);
+    shim_lock(&splits_lock);
     struct split *split = splits;
     while (split && (split->device != device || split->coscheduled != coscheduled))
         split = split->next;
@@ -152,7 +152,7 @@ static struct split *find_or_add(const gpushim_device *device, int sm_count, boo
             splits = split;
         }
     }
-    pthread_mutex_unlock(&splits_lock);
+    shim_unlock(&splits_lock);
     return split;
 }
 

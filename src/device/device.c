@@ -2,6 +2,7 @@
 #include "device/device.h"
 
 #include "base/error.h"
+#include "base/loaded_notes.h"
 #include "base/once.h"
 #include "base/options.h"
 #include "driver/context.h"
@@ -55,6 +56,7 @@ static gpushim_status enumerate(void *argument) {
         free(devices);
         return status;
     }
+    shim_pin_object(fleets); /* devices last as long as the process, even in a closed module */
     fleet->devices = devices;
     fleet->count = count;
     return GPUSHIM_OK;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/loaded_notes.h"
 #include "base/options.h"
 
 #include <pthread.h>
@@ -64,6 +65,8 @@ static void *run_barriers(void *argument) {
 
 /* The program's signals are not meant for this thread. */
 static int start_thread(struct shim_external *external) {
+    static const char anchor;
+    shim_pin_object(&anchor); /* the thread may outlive its gate, and so a dlclose */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);

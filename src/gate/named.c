@@ -4,7 +4,9 @@
 #include "gate/named.h"
 
 #include "base/clock.h"
+#include "base/copies.h"
 #include "base/error.h"
+#include "base/loaded_notes.h"
 #include "gate/file.h"
 
 #include <errno.h>
@@ -36,28 +38,40 @@ struct shim_named {
     char path[SHIM_GATE_PATH_SIZE];
 };
 
-/* Keeps this process's threads apart, as the door does processes. Never held while waiting. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct shim_named *open_files;
+/* A process holds its locks on a file as one, and loses all when any descriptor of it is closed.
+ * So every copy of the library uses one list: see SHIM_SHARED_GATE_FILES before changing a struct.
+ */
+struct shim_gate_files {
+    pthread_once_t forks_watched;
+    pthread_mutex_t mutex; /* keeps threads apart, as the door does processes; not held to wait */
+    struct shim_named *open;
+};
+
+__attribute__((used, visibility("hidden"))) struct shim_gate_files shim_own_gate_files = {
+    PTHREAD_ONCE_INIT, PTHREAD_MUTEX_INITIALIZER, NULL};
+SHIM_OFFER_TO_COPIES(SHIM_SHARED_GATE_FILES, shim_own_gate_files);
+
+static _Atomic(struct shim_gate_files *) files; /* set by the first join */
 
 static void lock_files(void) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&files->mutex);
 }
 
 static void unlock_files(void) {
-    pthread_mutex_unlock(&mutex);
+    pthread_mutex_unlock(&files->mutex);
 }
 
 /* Closing these later would drop the locks of any rank that the child has joined as by then. */
 static void disown_files(void) {
-    for (; open_files; open_files = open_files->next) {
-        close(open_files->descriptor);
-        open_files->descriptor = -1;
+    for (; files->open; files->open = files->open->next) {
+        close(files->open->descriptor);
+        files->open->descriptor = -1;
     }
     unlock_files();
 }
 
 static void watch_forks(void) {
+    shim_pin_object(&shim_own_gate_files); /* dlclose would take the handlers away */
     pthread_atfork(lock_files, unlock_files, disown_files);
 }
 
@@ -105,7 +119,7 @@ static bool still_has_its_name(const struct shim_named *named) {
 static void close_if_unused(struct shim_named *named) {
     if (named->users)
         return;
-    for (struct shim_named **link = &open_files; *link; link = &(*link)->next)
+    for (struct shim_named **link = &files->open; *link; link = &(*link)->next)
         if (*link == named) {
             *link = named->next;
             break;
@@ -119,7 +133,7 @@ static void close_if_unused(struct shim_named *named) {
 }
 
 static gpushim_status open_file(const char *name, struct shim_named **found) {
-    struct shim_named opened = {.next = open_files};
+    struct shim_named opened = {.next = files->open};
     struct stat facts;
     gpushim_status status = shim_gate_file_path(name, opened.path);
     if (status)
@@ -128,7 +142,7 @@ static gpushim_status open_file(const char *name, struct shim_named **found) {
         status = shim_gate_file_check(opened.path, &facts);
         if (status)
             return status;
-        for (*found = open_files; *found; *found = (*found)->next)
+        for (*found = files->open; *found; *found = (*found)->next)
             if (is_at(*found, &facts))
                 return GPUSHIM_OK;
     }
@@ -145,7 +159,7 @@ static gpushim_status open_file(const char *name, struct shim_named **found) {
     opened.device = facts.st_dev;
     opened.inode = facts.st_ino;
     **found = opened;
-    open_files = *found;
+    files->open = *found;
     return GPUSHIM_OK;
 }
 
@@ -259,8 +273,9 @@ static gpushim_status try_to_join(const struct shim_named_request *request,
 
 gpushim_status shim_named_join(const struct shim_named_request *request,
                                struct shim_named **named) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, watch_forks);
+    if (!files)
+        files = shim_first_copy(SHIM_SHARED_GATE_FILES, &shim_own_gate_files);
+    pthread_once(&files->forks_watched, watch_forks);
     /* A short timeout is meant for waits, and must not fail ranks that merely start together. */
     int64_t patience = request->timeout_ns > SHIM_NS_PER_S ? request->timeout_ns : SHIM_NS_PER_S;
     for (int64_t start = shim_now_ns(); shim_now_ns() - start < patience; shim_sleep_ns(RETRY_NS)) {

@@ -22,6 +22,13 @@ void shim_graph_free(struct shim_graph *graph) {
     free(graph);
 }
 
+void shim_graph_table_free_locks(void) {
+    pthread_mutex_init(&table_lock, NULL);
+    for (size_t bucket = 0; bucket < SHIM_COUNT(buckets); bucket++)
+        for (struct shim_graph *graph = buckets[bucket]; graph; graph = graph->next)
+            pthread_mutex_init(&graph->lock, NULL);
+}
+
 /* The link that points to the executable's entry, or the NULL that ends its bucket. */
 static struct shim_graph **link_to(const void *executable) {
     struct shim_graph **link = &buckets[shim_hash_pointer(executable, BUCKET_BITS)];

@@ -59,4 +59,7 @@ static inline size_t shim_graph_capacity(const struct shim_graph *graph) {
     return graph->nodes ? (size_t)1 << graph->capacity_bits : 0;
 }
 
+/* For a forked child, which lacks the threads that held them. */
+void shim_graph_table_free_locks(void);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "base/once.h"
 #include "device/device.h"
+#include "hook/graph_table.h"
 #include "hook/graphs.h"
 #include "hook/launches.h"
 #include "hook/streams.h"
@@ -64,12 +65,12 @@ static api_handler *const handlers[] = {
     [SHIM_API_cuGraphExecDestroy] = shim_on_executable_destroy,
 };
 
-static pthread_mutex_t watch_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shim_lock watch_lock;
 static atomic_bool watches_kernel_launches;
-static atomic_bool
-    is_confirmed; /* a calibration has shown that the callbacks have the known form */
+/* A calibration has shown that the callbacks have the known form. */
+static atomic_bool is_confirmed;
 
-static pthread_mutex_t deferred_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct shim_lock deferred_lock;
 static void (*deferred[MOST_DEFERRED])(void);
 static atomic_int deferred_count;
 
@@ -111,6 +112,16 @@ static gpushim_status read_mode(void) {
     return GPUSHIM_OK;
 }
 
+/* A child can launch nothing on its parent's driver, but its queries still take these locks. */
+static void free_locks_in_child(void) {
+    for (int handle = 0; handle < SHIM_MOST_HOOKED_DEVICES; handle++) {
+        struct shim_hooked_device *device = shim_hook.devices[handle];
+        if (device)
+            pthread_mutex_init(&device->lock, NULL);
+    }
+    shim_graph_table_free_locks();
+}
+
 static gpushim_status subscribe_now(void *unused) {
     (void)unused;
     gpushim_status status = read_mode();
@@ -118,6 +129,7 @@ static gpushim_status subscribe_now(void *unused) {
         status = shim_callbacks_subscribe(callback);
     if (status)
         return status;
+    pthread_atfork(NULL, NULL, free_locks_in_child);
     shim_callbacks_enable(SHIM_DOMAIN_LAUNCH, SHIM_LAUNCH_BEGINS, true);
     enable_api_callbacks(false, true);
     shim_callbacks_enable(SHIM_DOMAIN_DESCRIPTOR, SHIM_DESCRIPTOR_READY, true);
@@ -133,10 +145,10 @@ static gpushim_status subscribe(void) {
 /* Deferred work must also be able to run at a launch call's entry, or the guard would miss a first
  * launch that is cooperative. */
 static void update_kernel_launch_watch(bool for_good) {
-    pthread_mutex_lock(&watch_lock);
+    shim_lock(&watch_lock);
     enable_api_callbacks(true, for_good || watches_kernel_launches || deferred_count);
     watches_kernel_launches = watches_kernel_launches || for_good;
-    pthread_mutex_unlock(&watch_lock);
+    shim_unlock(&watch_lock);
 }
 
 void shim_hook_watch_kernel_launches(void) {
@@ -148,11 +160,11 @@ gpushim_status shim_hook_defer(void (*set_up)(void)) {
     gpushim_status status = subscribe();
     if (status)
         return status;
-    pthread_mutex_lock(&deferred_lock);
+    shim_lock(&deferred_lock);
     bool has_room = deferred_count < MOST_DEFERRED;
     if (has_room)
         deferred[deferred_count++] = set_up;
-    pthread_mutex_unlock(&deferred_lock);
+    shim_unlock(&deferred_lock);
     update_kernel_launch_watch(false);
     return has_room ? GPUSHIM_OK
                     : shim_fail(GPUSHIM_ERROR_CONFLICT, "%d libraries already wait for the hook",
@@ -165,11 +177,11 @@ void shim_hook_run_deferred(void) {
         return;
     thread->is_ours = true;
     shim_die_forbid_launches(true);
-    pthread_mutex_lock(&deferred_lock);
+    shim_lock(&deferred_lock);
     for (int i = 0; i < deferred_count; i++)
         deferred[i]();
     deferred_count = 0;
-    pthread_mutex_unlock(&deferred_lock);
+    shim_unlock(&deferred_lock);
     update_kernel_launch_watch(false);
     shim_die_forbid_launches(false);
     thread->is_ours = false;
