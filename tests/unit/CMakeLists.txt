@@ -1,9 +1,20 @@
+# The kernel cannot start a program for another processor, so a script hands it to the emulator.
+set(helper ${PROJECT_BINARY_DIR}/libexec/gpushim/gpushim-helper)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+    list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+    file(GENERATE OUTPUT emulated-helper CONTENT "#!/bin/sh\nexec '${emulator}' '${helper}' \"$@\"\n"
+        FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    set(helper ${CMAKE_CURRENT_BINARY_DIR}/emulated-helper)
+    add_compile_definitions(EMULATED)
+endif()
+
+add_custom_target(unit_tests)
 add_library(test_harness STATIC harness.c)
 target_compile_definitions(test_harness PUBLIC GPUSHIM_NO_CUDA_H
     MACHINES_FOLDER="${PROJECT_SOURCE_DIR}/data/machines"
     FAKES_FOLDER="${PROJECT_BINARY_DIR}/tests/fake"
     DATA_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/data"
-    HELPER_PROGRAM="${PROJECT_BINARY_DIR}/libexec/gpushim/gpushim-helper"
+    HELPER_PROGRAM="${helper}"
     SHARED_LIBRARY="$<TARGET_FILE:gpushim>")
 add_dependencies(test_harness gpushim)
 if(TARGET gpushim_helper)
@@ -19,6 +30,7 @@ file(GLOB sources CONFIGURE_DEPENDS test_*.c)
 foreach(source ${sources})
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
+    add_dependencies(unit_tests ${name})
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
     target_link_libraries(${name} PRIVATE test_harness)
     # DT_RPATH outranks LD_LIBRARY_PATH, where a real driver may be.
@@ -31,5 +43,5 @@ foreach(source ${sources})
         target_link_libraries(${name} PRIVATE fake_hip)
     endif()
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()

@@ -5,6 +5,14 @@
 #include "fake_cuda.h"
 #include "harness.h"
 
+/* Without the helper, only the table finds the stream field, and on aarch64 its rows are all for
+ * integrated GPUs. This ends a list of changes to CUDA 13.0, whose earlier entries win. */
+#ifdef __aarch64__
+#define IN_THE_TABLE "attribute18=1,offset=0x53c"
+#else
+#define IN_THE_TABLE "offset=0x51c"
+#endif
+
 /* Makes the device's primary context current, as cudaSetDevice does. */
 static inline void *select_device(int ordinal) {
     void *context;

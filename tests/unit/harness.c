@@ -127,5 +127,7 @@ int main(int argc, char **argv) {
         failed += status && status != SKIPPED;
     }
     printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
+    if (skipped && !passed && !failed)
+        return SKIPPED;
     return failed || !passed;
 }

@@ -63,7 +63,7 @@ static void use_script_as_helper(const char *script) {
 
 static void work_without_helper(const void *script) {
     use_script_as_helper(script);
-    void *stream = start_h200("fragile=1");
+    void *stream = start_h200("fragile=1," IN_THE_TABLE);
     assert_ok(confine(stream, "3"));
     assert_runs_on(stream, "6-7");
     assert_int_equal(topology_of(0).gpc_count, 12);

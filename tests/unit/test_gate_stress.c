@@ -45,6 +45,9 @@ static gpushim_gate_options prepare(int ranks, int phases) {
         mmap(NULL, 2 * sizeof *notes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(notes != MAP_FAILED);
     rank_count = ranks;
+#ifdef EMULATED
+    phases /= 20; /* An emulator is slow, and keeps its host's memory order. */
+#endif
     phase_count = phases;
     return gate_options(ranks, PATIENT_MS);
 }

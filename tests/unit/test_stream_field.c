@@ -101,18 +101,24 @@ TEST(an_unconfirmed_driver_gets_an_error_and_an_untouched_stream) {
     setenv("GPUSHIM_HELPER", "/nonexistent", 1);
     static const char *const rows[][2] = {
         {"version=14000,fragile=1", "no offset for CUDA 14.0"},
-        {"offset=0x600,fragile=1", "lacks the landmark"},
+        {"offset=0x600,fragile=1," IN_THE_TABLE, "lacks the landmark"},
+        {"version=12060,offset=0x600,attribute18=1", "failed the probe"},
+#ifdef __aarch64__
+        {"fragile=1", "no offset for CUDA 13.0 on aarch64"},
+#else
         {"offset=0x600,dirty=0x520,decoy=0x51c,fragile=1", "not blank"},
         {"version=12080,offset=0x600", "failed the probe"},
         {"version=12080,offset=0x4f8", "failed the probe"},
-        {"version=12080,offset=0x4fc,flagged=0", "failed the probe"}};
+        {"version=12080,offset=0x4fc,flagged=0", "failed the probe"},
+#endif
+    };
     for (size_t i = 0; i < COUNT(rows); i++)
         in_child(expect_refusal, rows[i]);
 }
 
 TEST(the_probe_leaves_nothing_behind_and_runs_once) {
     setenv("GPUSHIM_HELPER", "/nonexistent", 1);
-    start("h200-cuda-13.0", "");
+    start("h200-cuda-13.0", IN_THE_TABLE);
     void *other = new_stream(), *current;
     cuCtxSetCurrent(NULL);
     assert_ok(confine(stream, "0"));
@@ -163,7 +169,7 @@ TEST(green_streams_are_refused) {
 }
 
 static void fail_one_call(const void *nth) {
-    start("h200-cuda-13.0", "attribute16=8");
+    start("h200-cuda-13.0", "attribute16=8," IN_THE_TABLE);
     gpushim_partition *partition = tpcs("1");
     char failure[32];
     snprintf(failure, sizeof failure, "*#%d=2", fake_cuda_calls("*") + *(const int *)nth);
