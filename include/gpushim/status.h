@@ -2,7 +2,7 @@
  *
  * Every function of gpushim is thread-safe. One that can fail returns a status and leaves a
  * message for the calling thread. The library never aborts or exits, and prints only when
- * GPUSHIM_LOG=1 is set.
+ * GPUSHIM_LOG=1 is set or the guard is in log-only mode.
  */
 #ifndef GPUSHIM_STATUS_H
 #define GPUSHIM_STATUS_H

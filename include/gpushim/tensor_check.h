@@ -1,4 +1,4 @@
-/* Checking a tensor map's arguments with no GPU, and building a map from an array's own terms. */
+/* Checking a tensor map's arguments with no GPU. */
 #ifndef GPUSHIM_TENSOR_CHECK_H
 #define GPUSHIM_TENSOR_CHECK_H
 
