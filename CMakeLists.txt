@@ -5,6 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(gpushim VERSION ${version} LANGUAGES C
     DESCRIPTION "Makes GPU programs behave the same on every driver")
 
+include(cmake/OptionalParts.cmake)
 option(GPUSHIM_COMMAND "Build the gpushim command" ${PROJECT_IS_TOP_LEVEL})
 option(GPUSHIM_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(GPUSHIM_EXAMPLES "Build the examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
