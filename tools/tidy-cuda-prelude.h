@@ -14,12 +14,14 @@
 #include <cuda_runtime.h>
 
 /* The number types, read as a host compiler reads them: their device halves need more built-ins. */
+#ifdef TIDY_NUMBER_TYPES
 #undef __CUDACC__
 #undef __CUDA_ARCH__
 #include <cuComplex.h>
 #include <cuda_fp8.h>
 #define __CUDA_ARCH__ 900
 #define __CUDACC__
+#endif
 
 #undef __noinline__ /* libstdc++ uses it as an attribute's name */
 #undef __grid_constant__
