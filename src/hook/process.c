@@ -3,8 +3,21 @@
 #include "base/copies.h"
 #include "base/loaded_notes.h"
 
+#include <pthread.h>
+
 __attribute__((used, visibility("hidden"))) struct shim_process shim_own_process;
 SHIM_OFFER_TO_COPIES(SHIM_SHARED_HOOK, shim_own_process);
+
+/* A forked child lacks the threads that held them. */
+static void free_slots(void) {
+    for (size_t i = 0; i < SHIM_COUNT(shim_own_process.slots); i++)
+        if (shim_own_process.slots[i].turns & 1)
+            shim_slot_unlock(&shim_own_process.slots[i]);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, free_slots);
+}
 
 struct shim_process *shim_process(void) {
     static _Atomic(struct shim_process *) found;

@@ -94,16 +94,17 @@ static bool gives_back(const char *function) {
                         strstr(function, "Unload") || strstr(function, "Release"));
 }
 
-static const struct fault *fault;
+static char fault_text[128];
 
 static void name_fault(int signal_number) {
     (void)signal_number;
-    fprintf(stderr, "after failing call %d of %s\n", fault->nth,
-            fault->function ? fault->function : "the allocators");
+    (void)!write(STDERR_FILENO, fault_text, strlen(fault_text));
 }
 
 static void suffer(const void *argument) {
-    fault = argument;
+    const struct fault *fault = argument;
+    snprintf(fault_text, sizeof fault_text, "after failing call %d of %s\n", fault->nth,
+             fault->function ? fault->function : "the allocators");
     signal(SIGABRT, name_fault);
     char failure[128] = "";
     if (fault->function)

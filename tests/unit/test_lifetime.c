@@ -1,6 +1,8 @@
 /* Two copies of the library, dlclose, fork and exit. */
 #include "hook_fixture.h"
 
+#include "hook/process.h"
+
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -223,6 +225,19 @@ TEST(a_child_forked_amid_launches_finds_no_lock_held) {
 #else
     keep_asking(NULL);
 #endif
+}
+
+static void confine_anew(void) {
+    assert_ok(confine(stream, "2"));
+}
+
+TEST(a_child_forked_amid_a_change_of_partition_finds_the_stream_unlocked) {
+    stream = start_h200("");
+    assert_ok(confine(stream, "1"));
+    struct shim_slot *slot = shim_slot_lock(shim_stream_object(stream));
+    after_fork(confine_anew);
+    shim_slot_unlock(slot);
+    assert_runs_on(stream, "2-3");
 }
 
 static void *find_gpu(void *unused) {
