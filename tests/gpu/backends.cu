@@ -28,6 +28,7 @@ static std::vector<Set> split(const Rig &rig, const std::vector<double> &shares,
     std::vector<gpushim_partition *> partitions(shares.size());
     REQUIRE(gpushim_partition_split(rig.device, &plan, partitions.data()));
     std::vector<Set> sets;
+    sets.reserve(partitions.size());
     for (gpushim_partition *partition : partitions)
         sets.push_back({{partition, gpushim_partition_destroy}, sms_of(partition)});
     return sets;
