@@ -77,6 +77,7 @@ static void race(Shared &shared, bool hooked, double seconds) {
     const auto end = Clock::now() + std::chrono::duration<double>(seconds);
     std::vector<std::thread> threads;
     shared.launches = 0;
+    threads.reserve(thread_count);
     for (int number = 0; number < thread_count; number++) {
         threads.emplace_back([&, number] {
             CHECK_CUDA(cudaSetDevice(0));
