@@ -32,17 +32,4 @@ set_target_properties(gpushim PROPERTIES
 target_link_options(gpushim PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/gpushim.map LINKER:-z,nodelete)
 
-# For tests/unit: a module that embeds the library and may be unloaded, and allocations that fail.
-if(GPUSHIM_TESTS)
-    add_library(embedding_module MODULE EXCLUDE_FROM_ALL $<TARGET_OBJECTS:gpushim_objects>)
-    target_link_libraries(embedding_module PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
-    set_target_properties(embedding_module PROPERTIES
-        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake)
-    cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
-        CALL add_dependencies test_lifetime embedding_module)
-    cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL target_link_options test_failures
-        PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=mmap
-        LINKER:--wrap=pthread_create)
-endif()
-
 install(TARGETS gpushim gpushim_static EXPORT gpushim)

@@ -71,5 +71,5 @@ def test_without_a_gpu_the_demo_says_why_and_uses_a_recording():
     result = demo(FAKE_FAIL="cuInit=803")
     assert result.returncode == 0
     live, recorded = result.stdout.split("uses a recording")
-    assert "803" in live
+    assert "module-library-mismatch" in live
     assert "NVIDIA H200" in recorded

@@ -45,3 +45,13 @@ foreach(source ${sources})
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()
+
+# Someone's plug-in that embeds the library, for test_lifetime to load and close.
+add_library(embedding_module MODULE $<TARGET_OBJECTS:gpushim_objects>)
+target_link_libraries(embedding_module PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+set_target_properties(embedding_module PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/fake)
+add_dependencies(test_lifetime embedding_module)
+
+target_link_options(test_failures PRIVATE
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=mmap,--wrap=pthread_create)
