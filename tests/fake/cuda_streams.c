@@ -9,6 +9,10 @@
 #include <pthread.h>
 #include <string.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 enum { LANDMARK_DISTANCE = 0x5c, PER_THREAD = 2 };
 
 static long field_offset(void) {
@@ -107,6 +111,10 @@ void *model_new_stream(struct context *context, struct green *green) {
         model_count_objects(1);
     else
         memory = model_allocate(sizeof *memory);
+#ifdef __SANITIZE_ADDRESS__
+    /* A stream belongs to the driver until the end; fake_cuda_live_objects shows a leaked one. */
+    __lsan_ignore_object(memory);
+#endif
     set_up(memory, context)->green = green;
     if (green)
         green->streams++;
