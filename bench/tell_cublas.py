@@ -10,6 +10,7 @@ import torch
 
 
 def tell(sm_count: int) -> None:
+    torch.cuda.synchronize()  # This makes the context that the handle needs.
     handle = torch.cuda.current_blas_handle()
     maps = Path("/proc/self/maps").read_text().split()
     cublas = ctypes.CDLL(next(word for word in maps if "/libcublas.so" in word))

@@ -143,7 +143,8 @@ static inline void push_corner(uint64_t *seed, gpushim_tensor_arguments *set, un
     case 2:
         set->lower_corner[i] = (int)below(seed, 32) - 16;
         set->upper_corner[i] = (int)below(seed, 32) - 16;
-        set->dims[below(seed, rank)] = around(seed, UINT64_C(1) << 31, 8, 33);
+        uint32_t dim = below(seed, rank);
+        set->dims[dim] = around(seed, UINT64_C(1) << 31, 8, 33);
         break;
     default:
         set->lower_corner[i] = (int)below(seed, (uint32_t)limit);
@@ -197,9 +198,11 @@ static inline void push(uint64_t *seed, gpushim_tensor_arguments *set) {
     case 8:
         set->box[0] = set->channels_per_pixel = (uint32_t)around(seed, 256, step, 32);
         break;
-    case 9:
-        set->element_strides[below(seed, 4) ? i : 4] = (uint32_t)around(seed, 8, 1, 32);
+    case 9: {
+        uint32_t step = (uint32_t)around(seed, 8, 1, 32);
+        set->element_strides[below(seed, 4) ? i : 4] = step;
         break;
+    }
     case 10:
     case 11:
         push_volume(seed, set, rank);
