@@ -31,12 +31,11 @@ struct check {
     size_t path_count;
     struct tally tally;
     struct inventory file;
-    bool file_has_linked_code;
     char *path; /* Of the file being read, or NULL. */
     /* Files that count as one: a static library's members, or a folder's bare code objects. */
     struct inventory group;
     char *group_path;
-    bool group_picks_one, file_is_grouped, file_has_containers;
+    bool group_picks_one, file_is_grouped, file_has_containers, file_has_linked_code;
     size_t printed, read, problem_count;
     cJSON *problems;
     bool named_path_failed;
