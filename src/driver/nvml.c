@@ -110,8 +110,9 @@ bool shim_nvml_inspect(struct shim_nvml_state *state, void (*visit)(void *, cons
                        void *context) {
     shim_kernel_driver_version(); /* its lock guards the first opening of the library */
     struct nvml nvml;
-    *state = (struct shim_nvml_state){.path = open_nvml(&nvml)};
-    if (!state->path)
+    const char *path = open_nvml(&nvml);
+    *state = (struct shim_nvml_state){.path = path};
+    if (!path)
         return false;
     state->code = visit ? nvml.init() : start_without_gpus(&nvml);
     /* It gives the CUDA major version first: "12.550.54.15". */
