@@ -16,12 +16,12 @@ int cuLaunchCooperativeKernel(void *function, unsigned grid_x, unsigned grid_y, 
                               unsigned shared_bytes, void *stream, void **arguments);
 int cuMemsetD8Async(uint64_t pointer, unsigned char value, size_t count, void *stream);
 int cuEventCreate(void **event, unsigned flags);
-int cuEventRecord(void *event, void *stream);
+int cuEventRecord(void *event, void *handle);
 int cuEventDestroy_v2(void *event);
 int cuStreamWaitEvent(void *stream, void *event, unsigned flags);
 int cuStreamBeginCapture_v2(void *stream, int mode);
 int cuStreamEndCapture(void *stream, void **graph);
-int cuGraphAddChildGraphNode(void **node, void *graph, void *const *dependencies, size_t count,
+int cuGraphAddChildGraphNode(void **handle, void *graph, void *const *dependencies, size_t count,
                              void *child);
 int cuGraphInstantiate_v2(void **executable, void *graph, void **bad_node, char *log, size_t size);
 int cuGraphInstantiateWithFlags(void **executable, void *graph, unsigned long long flags);
@@ -48,7 +48,7 @@ const char *fake_cuda_run_cluster(void *stream, unsigned cluster_blocks);
 const char *fake_cuda_run_cooperative(void *stream, unsigned blocks);    /* an SM holds one block */
 const char *fake_cuda_run_cooperative_ex(void *stream, unsigned blocks); /* by cuLaunchKernelEx */
 const char *fake_cuda_run_memset(void *stream);
-const char *fake_cuda_run_graph(void *executable, void *stream); /* all its nodes together */
+const char *fake_cuda_run_graph(void *handle, void *stream); /* all its nodes together */
 
 /* Where an executable's nth kernel or memset ran at its last launch; "" if it was disabled. */
 const char *fake_cuda_node_sms(void *executable, int index);

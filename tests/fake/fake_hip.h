@@ -9,7 +9,7 @@ SHIM_HIP_FUNCTIONS(X)
 #undef X
 
 /* Functions that the library does not call, but its callers do. */
-int hipStreamCreate(void **stream);
+int hipStreamCreate(void **handle);
 
 int fake_hip_calls(const char *function);
 

@@ -22,3 +22,7 @@ foreach(file IN LISTS files)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
         ENVIRONMENT "GPUSHIM_BUILD=${PROJECT_BINARY_DIR};PYTHONDONTWRITEBYTECODE=1")
 endforeach()
+
+# test_generate.py compiles this itself. The target only gives clang-tidy its flags.
+add_library(judge_new_bug OBJECT EXCLUDE_FROM_ALL judge_new_bug.c)
+target_link_libraries(judge_new_bug PRIVATE gpushim_static gpushim_warnings)

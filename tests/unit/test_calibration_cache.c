@@ -114,7 +114,8 @@ TEST(a_cache_folder_that_cannot_be_made_costs_a_calibration_each_time) {
 
 TEST(a_cache_that_is_off_stores_nothing) {
     setenv("GPUSHIM_CACHE", "off", 1);
-    require(chdir(getenv("XDG_CACHE_HOME")) == 0);
+    const char *home = getenv("XDG_CACHE_HOME");
+    require(home && chdir(home) == 0);
     expect_exact("");
     assert_int_equal(access("off", F_OK), -1);
     assert_int_equal(access("gpushim", F_OK), -1);

@@ -86,10 +86,11 @@ TEST(no_random_set_hangs_a_cluster_or_a_grid) {
         gpushim_launch launch = {.size = sizeof launch};
         assert_ok(gpushim_stream_set_partition(stream, partition, 0));
         if (round % 2)
-            fake_cuda_run_cluster(stream, launch.cluster_blocks = 1 + next_random(&seed) % 16);
+            fake_cuda_run_cluster(stream,
+                                  launch.cluster_blocks = 1 + (int)(next_random(&seed) % 16));
         else
-            fake_cuda_run_cooperative(stream,
-                                      launch.cooperative_blocks = 1 + next_random(&seed) % 132);
+            fake_cuda_run_cooperative(stream, launch.cooperative_blocks =
+                                                  1 + (int)(next_random(&seed) % 132));
         int fits;
         assert_ok(gpushim_partition_fits(partition, &launch, &fits));
         widened += !fits;
