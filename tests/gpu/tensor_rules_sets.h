@@ -199,8 +199,8 @@ static inline void push(uint64_t *seed, gpushim_tensor_arguments *set) {
         set->box[0] = set->channels_per_pixel = (uint32_t)around(seed, 256, step, 32);
         break;
     case 9: {
-        uint32_t stride = (uint32_t)around(seed, 8, 1, 32);
-        set->element_strides[below(seed, 4) ? i : 4] = stride;
+        uint32_t element_stride = (uint32_t)around(seed, 8, 1, 32);
+        set->element_strides[below(seed, 4) ? i : 4] = element_stride;
         break;
     }
     case 10:
